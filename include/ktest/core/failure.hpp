@@ -1,0 +1,18 @@
+// One thing that went wrong, as data for the reporters.
+#pragma once
+
+#include <string>
+
+namespace ktest::detail::core {
+
+/// Shown as "file:line: heading", with the detail indented below it. Failures that agree in place and heading are
+/// gathered into one.
+struct failure {
+  std::string file;
+  int line = 0;
+  std::string heading;   // one line: the assertion or directive as written, or what happened
+  std::string detail{};  // any number of lines: the values, the code around the place, the remedy
+  std::string thread{};  // of a device assertion: the lowest thread that failed it, and how many others did
+};
+
+}  // namespace ktest::detail::core

@@ -1,0 +1,127 @@
+// A child process: started from an argument list, never through a shell, and never left behind.
+#pragma once
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <ktest/support/descriptor.hpp>
+
+namespace ktest::detail::support {
+
+struct command {
+  std::string program;                     // a path; PATH is not searched
+  std::vector<std::string> arguments;      // from argv[0] on
+  std::vector<std::string> environment{};  // NAME=value, beside this process's own
+  int input = -1;                          // descriptors for the standard streams; -1 is /dev/null
+  int output = -1;
+  int errors = -1;
+  std::vector<int> inherited{};  // further descriptors, which keep their numbers
+  bool own_group = false;        // out of reach of the terminal's Ctrl-C, and ended together with its descendants
+};
+
+/// How a process ended.
+struct ending {
+  int status = 0;  // when it exited
+  int signal = 0;  // when it was killed
+
+  [[nodiscard]] bool succeeded() const { return status == 0 && signal == 0; }
+
+  /// "exited with status 3", "was killed by signal 11 (Segmentation fault)".
+  [[nodiscard]] std::string describe() const {
+    if (signal == 0) return "exited with status " + std::to_string(status);
+    return "was killed by signal " + std::to_string(signal) + " (" + ::strsignal(signal) + ")";
+  }
+};
+
+class child {
+ public:
+  /// Throws std::system_error when the program cannot be started.
+  explicit child(const command& what) : own_group_(what.own_group) {
+    const std::vector<char*> arguments = pointers(what.arguments, nullptr);
+    const std::vector<char*> environment = pointers(what.environment, environ);
+    const descriptor null(::open("/dev/null", O_RDWR | O_CLOEXEC));
+    pipe_ends exec_error = make_pipe();
+    const pid_t parent = ::getpid();
+
+    id_ = ::fork();
+    if (id_ < 0) throw_errno("cannot start " + what.program);
+    if (id_ == 0) {
+      prepare(what, null.number(), parent);
+      ::execve(what.program.c_str(), arguments.data(), environment.data());
+      const char error = static_cast<char>(errno);
+      ::_exit(write_all(exec_error.write.number(), {&error, 1}) ? 127 : 126);
+    }
+    exec_error.write.close();
+    if (std::string error; read_some(exec_error.read.number(), error)) {
+      kill();
+      errno = static_cast<unsigned char>(error[0]);
+      throw_errno("cannot start " + what.program);
+    }
+  }
+  child(const child&) = delete;
+  child& operator=(const child&) = delete;
+  ~child() { kill(); }
+
+  [[nodiscard]] bool has_ended() const { return ending_ || peek(WNOHANG); }
+
+  ending wait() {
+    if (!ending_) peek(0);
+    return kill();
+  }
+
+  /// Ends it if it still runs, and says how it ended.
+  ending kill() {
+    if (ending_) return *ending_;
+    // Until it is reaped its number, and so its group's, cannot be given to another process.
+    ::kill(own_group_ ? -id_ : id_, SIGKILL);
+    int state = 0;
+    while (::waitpid(id_, &state, 0) < 0 && errno == EINTR) {
+    }
+    ending_ = WIFSIGNALED(state) ? ending{0, WTERMSIG(state)} : ending{WEXITSTATUS(state), 0};
+    return *ending_;
+  }
+
+ private:
+  /// Whether it has ended, without reaping it.
+  bool peek(int flags) const {
+    siginfo_t info{};
+    while (::waitid(P_PID, static_cast<id_t>(id_), &info, WEXITED | WNOWAIT | flags) != 0) {
+      if (errno != EINTR) return true;
+    }
+    return info.si_pid != 0;
+  }
+
+  static std::vector<char*> pointers(const std::vector<std::string>& first, char** rest) {
+    std::vector<char*> result;
+    result.reserve(first.size() + 1);
+    for (const std::string& text : first) result.push_back(const_cast<char*>(text.c_str()));
+    for (; rest != nullptr && *rest != nullptr; ++rest) result.push_back(*rest);
+    result.push_back(nullptr);
+    return result;
+  }
+
+  /// Runs between fork and exec, so it calls only what is safe there.
+  static void prepare(const command& what, int null, pid_t parent) {
+    if (what.own_group) ::setpgid(0, 0);
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (::getppid() != parent) ::_exit(127);
+    std::signal(SIGPIPE, SIG_DFL);
+    int target = 0;
+    for (const int source : {what.input, what.output, what.errors}) ::dup2(source < 0 ? null : source, target++);
+    for (const int number : what.inherited) ::fcntl(number, F_SETFD, 0);
+  }
+
+  pid_t id_ = -1;
+  bool own_group_;
+  std::optional<ending> ending_;
+};
+
+}  // namespace ktest::detail::support

@@ -1,0 +1,76 @@
+// File descriptors that close themselves, and whole reads and writes on them.
+#pragma once
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+namespace ktest::detail::support {
+
+/// Throws what errno says of the action that has just failed.
+[[noreturn]] inline void throw_errno(const std::string& action) {
+  throw std::system_error(errno, std::generic_category(), action);
+}
+
+class descriptor {
+ public:
+  descriptor() = default;
+  explicit descriptor(int number) : number_(number) {}
+  descriptor(descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  descriptor& operator=(descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~descriptor() { close(); }
+
+  [[nodiscard]] int number() const { return number_; }
+  [[nodiscard]] bool is_open() const { return number_ >= 0; }
+
+  void close() {
+    if (is_open()) ::close(std::exchange(number_, -1));
+  }
+
+ private:
+  int number_ = -1;
+};
+
+struct pipe_ends {
+  descriptor read;
+  descriptor write;
+};
+
+/// A pipe that no child inherits unless it is handed over.
+[[nodiscard]] inline pipe_ends make_pipe() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("cannot make a pipe");
+  return {descriptor(ends[0]), descriptor(ends[1])};
+}
+
+/// False on an error, which errno then names.
+[[nodiscard]] inline bool write_all(int number, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(number, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
+  return true;
+}
+
+/// Appends what one read gives. False at the end of the input, or on an error.
+inline bool read_some(int number, std::string& into) {
+  std::array<char, 65536> chunk;
+  ssize_t count = 0;
+  do {
+    count = ::read(number, chunk.data(), chunk.size());
+  } while (count < 0 && errno == EINTR);
+  if (count > 0) into.append(chunk.data(), static_cast<std::size_t>(count));
+  return count > 0;
+}
+
+}  // namespace ktest::detail::support

@@ -1,0 +1,32 @@
+// Whole files and their paths.
+#pragma once
+
+#include <fcntl.h>
+
+#include <array>
+#include <climits>
+#include <cstdlib>
+#include <optional>
+#include <string>
+
+#include <ktest/support/descriptor.hpp>
+
+namespace ktest::detail::support {
+
+/// Nothing when the file cannot be opened.
+[[nodiscard]] inline std::optional<std::string> read_file(const std::string& path) {
+  const descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.is_open()) return std::nullopt;
+  std::string content;
+  while (read_some(file.number(), content)) {
+  }
+  return content;
+}
+
+/// The absolute path without links, or the path as given when it leads nowhere.
+[[nodiscard]] inline std::string real_path(const std::string& path) {
+  std::array<char, PATH_MAX> resolved{};
+  return ::realpath(path.c_str(), resolved.data()) != nullptr ? resolved.data() : path;
+}
+
+}  // namespace ktest::detail::support

@@ -1,0 +1,87 @@
+// Small operations on text.
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ktest::detail::support {
+
+[[nodiscard]] inline bool starts_with(std::string_view text, std::string_view prefix) {
+  return text.substr(0, prefix.size()) == prefix;
+}
+
+[[nodiscard]] inline bool ends_with(std::string_view text, std::string_view suffix) {
+  return text.size() >= suffix.size() && text.substr(text.size() - suffix.size()) == suffix;
+}
+
+[[nodiscard]] inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+[[nodiscard]] inline std::string_view trim(std::string_view text) {
+  constexpr std::string_view space = " \t\r\n";
+  const std::size_t first = text.find_first_not_of(space);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(space) - first + 1);
+}
+
+/// The pieces between separators, empty ones included: n separators give n + 1 pieces.
+[[nodiscard]] inline std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find(separator, start), text.size());
+    pieces.push_back(text.substr(start, end - start));
+    start = end + 1;
+  }
+  return pieces;
+}
+
+/// The lines of a text without their LF or CRLF. A final line end starts no further line.
+[[nodiscard]] inline std::vector<std::string_view> lines(std::string_view text) {
+  std::vector<std::string_view> result = split(text, '\n');
+  if (result.back().empty()) result.pop_back();
+  for (std::string_view& line : result) {
+    if (ends_with(line, "\r")) line.remove_suffix(1);
+  }
+  return result;
+}
+
+template <class Strings>
+[[nodiscard]] std::string join(const Strings& pieces, std::string_view separator) {
+  std::string result;
+  std::string_view before;
+  for (const auto& piece : pieces) {
+    result.append(before).append(piece);
+    before = separator;
+  }
+  return result;
+}
+
+/// Each line of a text after a prefix, and ended by a newline.
+[[nodiscard]] inline std::string indent(std::string_view text, std::string_view prefix) {
+  std::string result;
+  for (const std::string_view line : lines(text)) result.append(prefix).append(line).push_back('\n');
+  return result;
+}
+
+/// "1 thread", "6 threads".
+[[nodiscard]] inline std::string counted(unsigned long long count, std::string_view noun) {
+  return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
+}
+
+/// The integer that the whole text spells in decimal, if it does and that fits.
+template <class Integer>
+[[nodiscard]] std::optional<Integer> parse_integer(std::string_view text) {
+  Integer value{};
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc{} || stop != end) return std::nullopt;
+  return value;
+}
+
+}  // namespace ktest::detail::support
