@@ -1,0 +1,94 @@
+// Characters as the pattern language sees them, whatever the locale, and its white-space rule.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include <ktest/support/text.hpp>
+
+namespace ktest::detail::match {
+
+inline constexpr std::size_t nowhere = std::string_view::npos;
+
+[[nodiscard]] constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+[[nodiscard]] constexpr char upper_case(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c; }
+[[nodiscard]] constexpr bool is_letter(char c) { return upper_case(c) >= 'A' && upper_case(c) <= 'Z'; }
+[[nodiscard]] constexpr bool is_word_character(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
+
+/// Removes a prefix from the text, if it is there.
+inline bool consume(std::string_view& text, std::string_view prefix) {
+  if (!support::starts_with(text, prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+/// Removes and returns the first characters of the text: so many, or all that it has.
+inline std::string_view take(std::string_view& text, std::size_t count) {
+  const std::string_view taken = text.substr(0, count);
+  text.remove_prefix(taken.size());
+  return taken;
+}
+
+inline std::string_view take_while(std::string_view& text, bool (*belongs)(char)) {
+  std::size_t count = 0;
+  while (count < text.size() && belongs(text[count])) ++count;
+  return take(text, count);
+}
+
+/// As std::string_view::find, which is quadratic at worst and slow when the first character is common.
+[[nodiscard]] inline std::size_t find_text(std::string_view text, std::string_view part, std::size_t from = 0) {
+  const void* const hit = ::memmem(text.data() + from, text.size() - from, part.data(), part.size());
+  return hit == nullptr ? nowhere : static_cast<std::size_t>(static_cast<const char*>(hit) - text.data());
+}
+
+/// The form in which patterns and input are compared: CRLF is LF, and a run of spaces and tabs is one space.
+[[nodiscard]] inline std::string canonical(std::string_view text) {
+  std::string result(text.size(), '\0');
+  char* const out = result.data();
+  std::size_t size = 0;
+  bool after_blank = false;
+  bool after_return = false;
+  for (const char c : text) {
+    // Without branches: blanks come too irregularly to be predicted.
+    const bool blank = c == ' ' || c == '\t';
+    size -= static_cast<std::size_t>(after_return & (c == '\n'));
+    out[size] = blank ? ' ' : c;
+    size += static_cast<std::size_t>(!(blank & after_blank));
+    after_blank = blank;
+    after_return = c == '\r';
+  }
+  result.resize(size);
+  return result;
+}
+
+/// At most one report line's worth of a text, from around a column, with control characters made visible.
+[[nodiscard]] inline std::string clipped(std::string_view text, std::size_t column = 0) {
+  constexpr std::size_t width = 120;
+  const auto whole_character = [&](std::size_t at) {  // moves a cut out of a UTF-8 sequence
+    for (int step = 0; step < 3 && at < text.size() && (text[at] & 0xC0) == 0x80; ++step) ++at;
+    return std::min(at, text.size());
+  };
+  const bool fits = text.size() <= width || column <= width / 2;
+  const std::size_t begin = fits ? 0 : whole_character(std::min(column - width / 3, text.size() - width));
+  const std::size_t end = whole_character(begin + width);
+
+  std::string result = begin > 0 ? "..." : "";
+  for (const char c : text.substr(begin, end - begin)) {
+    constexpr std::string_view digits = "0123456789abcdef";
+    const auto code = static_cast<unsigned char>(c);
+    if (code >= ' ' && code != 0x7F) {
+      result += c;
+    } else {
+      result += {'\\', 'x', digits[code / 16U], digits[code % 16U]};
+    }
+  }
+  return end < text.size() ? result + "..." : result;
+}
+
+/// A piece of the user's text inside a message. Not "quoted", which argument-dependent lookup would take from std.
+[[nodiscard]] inline std::string cited(std::string_view text) { return '\'' + clipped(text) + '\''; }
+
+}  // namespace ktest::detail::match

@@ -1,0 +1,204 @@
+// Regular expressions in FileCheck's dialect become terms. The C library is never given one as written: it would
+// accept what FileCheck refuses (a**, a|), and read \w, \s, \b and a{,2} otherwise.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <ktest/match/characters.hpp>
+#include <ktest/match/diagnostic.hpp>
+#include <ktest/match/term.hpp>
+#include <ktest/support/text.hpp>
+
+namespace ktest::detail::match {
+
+inline constexpr unsigned max_repetitions = 255;  // POSIX's RE_DUP_MAX, and FileCheck's
+
+/// One character, bracket expression, anchor or group, with its repetition.
+struct regex_atom {
+  regex_part part;
+  std::optional<char> literal{};  // when it matches just this character
+  std::size_t weight = 1;         // how many characters regcomp will expand it to
+};
+
+inline void append(regex_atom& whole, const regex_atom& next) {
+  whole.part.source += next.part.source;
+  whole.part.spans_lines |= next.part.spans_lines;
+  whole.part.has_line_edge |= next.part.has_line_edge;
+  whole.part.has_word_edge |= next.part.has_word_edge;
+  whole.part.has_references |= next.part.has_references;
+  whole.weight += next.weight;
+}
+
+class regex_reader {
+ public:
+  explicit regex_reader(std::string_view source) : rest_(source) {}
+
+  /// The atoms in order; or one for the whole, when alternatives or back-references tie them together.
+  [[nodiscard]] std::vector<regex_atom> read() {
+    std::vector<regex_atom> atoms = sequence();
+    const auto refers = [](const regex_atom& atom) { return atom.part.has_references; };
+    if (next_is("|") || std::any_of(atoms.begin(), atoms.end(), refers)) atoms = {group(atoms)};
+    if (!rest_.empty()) throw fault("a ')' has no '('; for the character itself write \\)");
+    return atoms;
+  }
+
+ private:
+  [[nodiscard]] bool next_is(std::string_view characters) const {
+    return !rest_.empty() && characters.find(rest_[0]) != nowhere;
+  }
+
+  [[nodiscard]] bool at_repetition() const {
+    return next_is("*+?") || (next_is("{") && rest_.size() > 1 && is_digit(rest_[1]));
+  }
+
+  std::vector<regex_atom> sequence() {
+    std::vector<regex_atom> atoms;
+    while (!rest_.empty() && !next_is("|)")) atoms.push_back(repeated(atom()));
+    if (atoms.empty() && !(depth_ == 0 && next_is(")"))) {
+      throw fault("it, or one of its alternatives, is empty; write (x)? for something optional");
+    }
+    return atoms;
+  }
+
+  /// This alternative and those that follow it, in parentheses.
+  regex_atom group(const std::vector<regex_atom>& first) {
+    regex_atom result{{"("}};
+    for (const regex_atom& next : first) append(result, next);
+    while (consume(rest_, "|")) {
+      result.part.source += '|';
+      for (const regex_atom& next : sequence()) append(result, next);
+    }
+    result.part.source += ')';
+    return result;
+  }
+
+  regex_atom atom() {
+    if (at_repetition()) {
+      throw fault(cited(rest_.substr(0, 1)) + " has nothing to repeat; for the character itself put \\ before it");
+    }
+    if (consume(rest_, "()")) return {{"()"}};
+    if (consume(rest_, "(")) return parenthesised();
+    if (consume(rest_, "[[:<:]]")) return edge("\\<", &regex_part::has_word_edge);
+    if (consume(rest_, "[[:>:]]")) return edge("\\>", &regex_part::has_word_edge);
+    if (next_is("^$")) return edge(take(rest_, 1), &regex_part::has_line_edge);
+    if (next_is("[")) return bracket_expression();
+    if (consume(rest_, ".")) return {{"[^\n]"}};  // the C library's dot passes over NUL
+    if (consume(rest_, "\\")) {
+      if (rest_.empty()) throw fault("it ends in a backslash; for the character itself write \\\\");
+      if (next_is("123456789")) return reference();
+    }
+    const std::string_view character = take(rest_, 1);
+    return {{escaped(character)}, character[0]};
+  }
+
+  regex_atom parenthesised() {
+    constexpr const char* unclosed = "a '(' has no ')'; for the character itself write \\(";
+    if (rest_.empty()) throw fault(unclosed);
+    ++depth_;
+    regex_atom result = group(sequence());
+    --depth_;
+    if (!consume(rest_, ")")) throw fault(unclosed);
+    return result;
+  }
+
+  static regex_atom edge(std::string_view source, bool regex_part::* kind) {
+    regex_atom result{{std::string(source)}};
+    result.part.*kind = true;
+    return result;
+  }
+
+  regex_atom reference() {
+    const char number = take(rest_, 1)[0];
+    if (number == '9') throw fault("back-references go up to \\8; use a variable instead");
+    regex_atom result{{{'\\', static_cast<char>(number + 1)}}};  // read() puts one more group around the whole
+    result.part.has_references = true;
+    return result;
+  }
+
+  /// Both dialects follow POSIX here, so this only finds the end, and regcomp judges the content.
+  regex_atom bracket_expression() {
+    const bool negated = support::starts_with(rest_, "[^");
+    const std::size_t first = negated ? 2 : 1;
+    std::size_t at = first;
+    while (at < rest_.size() && (at == first || rest_[at] != ']')) {
+      const std::string_view opening = rest_.substr(at, 2);
+      const bool named = opening == "[:" || opening == "[." || opening == "[=";
+      at = named ? std::min(rest_.find(std::string{opening[1], ']'}, at + 2), rest_.size()) + 2 : at + 1;
+    }
+    if (at >= rest_.size()) throw fault("a '[' has no ']'; for the character itself write \\[");
+
+    const std::string_view source = take(rest_, at + 1);
+    regex_atom result{{std::string(source)}};
+    const auto before_line_feed = [](char c) { return static_cast<unsigned char>(c) <= '\n'; };
+    result.part.spans_lines =
+        !negated && (support::contains(source, "[:space:]") || support::contains(source, "[:cntrl:]") ||
+                     std::any_of(source.begin(), source.end(), before_line_feed));
+    return result;
+  }
+
+  regex_atom repeated(regex_atom base) {
+    if (!at_repetition()) return base;
+    if (base.part.source == "^") throw fault("'^' cannot be repeated; for the character itself write \\^");
+    const std::string_view start = rest_;
+    span times{next_is("+") ? 1U : 0U, 1};
+    if (take(rest_, 1) == "{") times = bounds();
+    if (at_repetition()) throw fault("one repetition follows another; every repetition takes as much as it can");
+
+    base.weight *= std::max<std::size_t>(times.end, 1);
+    if (base.weight > 10'000) throw fault("its nested repetitions are too large; use * or + for the inner one");
+    const std::string_view source = base.part.source;
+    if (source == "$" || source == "\\<" || source == "\\>") {  // which the C library will not repeat
+      return times.begin == 0 ? regex_atom{} : base;
+    }
+    base.part.source += start.substr(0, start.size() - rest_.size());
+    base.literal.reset();
+    return base;
+  }
+
+  /// The two numbers of {m}, {m,} or {m,n}, after the brace.
+  span bounds() {
+    const auto number = [&] {
+      return support::parse_integer<std::size_t>(take_while(rest_, is_digit)).value_or(nowhere);
+    };
+    const std::size_t least = number();
+    const std::size_t most = consume(rest_, ",") && !next_is("}") ? number() : least;
+    if (!consume(rest_, "}")) {
+      throw fault("a count has no '}'; the first }} ends the expression, so write {{(x{2})}} for {{x{2}}}");
+    }
+    if (least > most || most > max_repetitions) throw fault("a count must be {m}, {m,} or {m,n} with m <= n <= 255");
+    return {least, most};
+  }
+
+  std::string_view rest_;
+  int depth_ = 0;
+};
+
+/// Appends the terms of a regular expression. Its plain characters become literals, which are far faster to find.
+inline void append_regex(std::vector<term>& terms, std::string_view source, fragment_cache& cache) {
+  try {
+    bool after_literal = false;
+    for (regex_atom& atom : regex_reader(source).read()) {
+      if (atom.literal) {
+        if (!after_literal) terms.emplace_back();
+        terms.back().text += *atom.literal;
+      } else {
+        std::shared_ptr<const fragment>& compiled = cache[atom.part.source];
+        if (!compiled) compiled = std::make_shared<const fragment>(std::move(atom.part));
+        terms.push_back({term::kind::regex, {}, compiled});
+      }
+      after_literal = atom.literal.has_value();
+    }
+  } catch (const fault& problem) {
+    throw fault("bad regular expression " + cited(source) + ": " + problem.what() +
+                "\nregular expressions are POSIX extended ones; {LITERAL} before the colon turns them off");
+  }
+}
+
+}  // namespace ktest::detail::match

@@ -1,0 +1,81 @@
+// The pieces that a pattern is matched in, one after the other.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+
+#include <ktest/match/characters.hpp>
+#include <ktest/match/posix_regex.hpp>
+
+namespace ktest::detail::match {
+
+/// Part of a regular expression in the C library's dialect, with no | outside parentheses.
+struct regex_part {
+  std::string source;
+  bool spans_lines = false;     // may match a line break
+  bool has_line_edge = false;   // holds ^ or $
+  bool has_word_edge = false;   // holds \< or \>
+  bool has_references = false;  // holds \1 to \9
+};
+
+/// A regex_part, compiled to match from a given place.
+class fragment {
+ public:
+  explicit fragment(regex_part part)
+      : part_(std::move(part)),
+        anchored_(at_window_start + (part_.has_word_edge ? neighbour + part_.source + neighbour : part_.source)) {}
+
+  [[nodiscard]] const regex_part& part() const { return part_; }
+
+  /// The end of the longest match that starts where the window does.
+  [[nodiscard]] std::optional<std::size_t> longest(std::string_view text, span window) const {
+    if (!part_.has_word_edge) {
+      const std::optional<span> found = anchored_.find(text, window);
+      return found ? std::optional(found->end) : std::nullopt;
+    }
+    // A word's edge depends on the characters just outside the window, and regexec has no flag for those.
+    const auto outside = [&](std::size_t at) { return at >= text.size() ? '\n' : text[at] == '\0' ? ' ' : text[at]; };
+    const std::string padded = outside(window.begin - 1) + std::string(slice(text, window)) + outside(window.end);
+    const std::optional<span> found = anchored_.find(padded, {0, padded.size()});
+    return found ? std::optional(window.begin + found->end - 2) : std::nullopt;
+  }
+
+ private:
+  static constexpr const char* neighbour = "[\x01-\xff]";
+
+  regex_part part_;
+  posix_regex anchored_;
+};
+
+/// Compiled fragments by their source. Directives repeat a few of them, such as [0-9]+, many times.
+using fragment_cache = std::unordered_map<std::string, std::shared_ptr<const fragment>>;
+
+struct term {
+  enum class kind { literal, regex, repetition };
+
+  kind what = kind::literal;
+  std::string text{};                       // kind::literal
+  std::shared_ptr<const fragment> regex{};  // kind::regex
+  span repeated{};                          // kind::repetition: the earlier terms whose text comes again
+};
+
+/// A regular expression, in the C library's dialect, that matches just this text.
+[[nodiscard]] inline std::string escaped(std::string_view text) {
+  std::string result;
+  for (const char c : text) {
+    if (c == '\0') {
+      result += "[^\x01-\xff]";  // regcomp would stop at the byte itself
+      continue;
+    }
+    if (std::string_view("\\^$.[|()*+?{").find(c) != nowhere) result += '\\';
+    result += c;
+  }
+  return result;
+}
+
+}  // namespace ktest::detail::match
