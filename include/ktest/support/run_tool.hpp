@@ -1,0 +1,134 @@
+// Runs external tools to their end, within a time limit, and keeps a bounded amount of what they print.
+#pragma once
+
+#include <poll.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include <ktest/support/child.hpp>
+#include <ktest/support/descriptor.hpp>
+
+namespace ktest::detail::support {
+
+/// The path under which a tool finds its input. It is a file that lives in memory alone: a tool can seek in it and
+/// open it again, and nothing is left behind, however the tool ends.
+inline constexpr const char* tool_input_path = "/proc/self/fd/0";
+
+struct tool_call {
+  std::string program;                 // a path; PATH is not searched
+  std::vector<std::string> arguments;  // from argv[1] on
+  std::string input{};
+  double seconds = 60;
+  std::size_t output_limit = std::size_t{16} << 20;
+};
+
+struct tool_result {
+  enum class kind { succeeded, failed, overran, not_started };
+
+  kind outcome = kind::not_started;
+  std::string summary{};  // "/usr/bin/ptxas exited with status 255"
+  std::string output{};   // both streams, up to the limit
+};
+
+/// One tool, from its start to its result.
+class running_tool {
+ public:
+  /// The call must outlive this.
+  explicit running_tool(const tool_call& call) : call_(call) {
+    try {
+      const descriptor input(::memfd_create("ktest-input", MFD_CLOEXEC));
+      if (!input.is_open() || !write_all(input.number(), call.input) || ::lseek(input.number(), 0, SEEK_SET) != 0) {
+        throw_errno("cannot hold the input of " + call.program);
+      }
+      pipe_ends output = make_pipe();
+      command what{call.program, call.arguments};
+      what.arguments.insert(what.arguments.begin(), call.program);
+      what.input = input.number();
+      what.output = what.errors = output.write.number();
+      what.own_group = true;
+      process_ = std::make_unique<child>(what);
+      output_ = std::move(output.read);
+    } catch (const std::system_error& error) {
+      result_.summary = error.what();
+    }
+  }
+
+  [[nodiscard]] bool is_running() const { return process_ != nullptr; }
+  [[nodiscard]] int output_descriptor() const { return output_.number(); }
+  [[nodiscard]] tool_result take_result() { return std::move(result_); }
+
+  /// Takes what it has printed, and notices its end or the end of its time. Never blocks.
+  void advance() {
+    const bool ended = process_->has_ended();  // asked first, so that all it printed is in the pipe by now
+    if (!read_available() && ended) {
+      const ending how = process_->wait();
+      finish(how.succeeded() ? tool_result::kind::succeeded : tool_result::kind::failed, how.describe());
+    } else if (std::chrono::duration<double>(clock::now() - start_).count() > call_.seconds) {
+      finish(tool_result::kind::overran, "did not finish in " + decimal(call_.seconds) + " s and was killed");
+    }
+  }
+
+ private:
+  using clock = std::chrono::steady_clock;
+
+  static std::string decimal(double value) {
+    std::string text = std::to_string(value);
+    text.erase(text.find_last_not_of('0') + 1);
+    if (text.back() == '.') text.pop_back();
+    return text;
+  }
+
+  bool read_available() {
+    pollfd request{output_.number(), POLLIN, 0};
+    if (::poll(&request, 1, 0) <= 0) return false;
+    if (!read_some(output_.number(), result_.output)) output_.close();
+    if (result_.output.size() > call_.output_limit) result_.output.resize(call_.output_limit);
+    return output_.is_open();
+  }
+
+  void finish(tool_result::kind outcome, const std::string& how) {
+    process_.reset();
+    output_.close();
+    result_.outcome = outcome;
+    result_.summary = call_.program + " " + how;
+  }
+
+  const tool_call& call_;
+  clock::time_point start_ = clock::now();
+  std::unique_ptr<child> process_;
+  descriptor output_;
+  tool_result result_;
+};
+
+/// Runs them all at the same time. The results are in the order of the calls.
+[[nodiscard]] inline std::vector<tool_result> run_tools(const std::vector<tool_call>& calls) {
+  std::vector<running_tool> tools(calls.begin(), calls.end());
+  for (;;) {
+    std::vector<pollfd> outputs;
+    int pause_milliseconds = 20;
+    for (running_tool& tool : tools) {
+      if (tool.is_running()) tool.advance();
+      if (!tool.is_running()) continue;
+      outputs.push_back({tool.output_descriptor(), POLLIN, 0});
+      if (tool.output_descriptor() < 0) pause_milliseconds = 1;  // it is about to end, and no descriptor will say so
+    }
+    if (outputs.empty()) break;
+    ::poll(outputs.data(), outputs.size(), pause_milliseconds);
+  }
+  std::vector<tool_result> results;
+  results.reserve(tools.size());
+  for (running_tool& tool : tools) results.push_back(tool.take_result());
+  return results;
+}
+
+[[nodiscard]] inline tool_result run_tool(const tool_call& call) { return std::move(run_tools({call}).front()); }
+
+}  // namespace ktest::detail::support
