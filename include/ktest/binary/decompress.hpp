@@ -1,0 +1,68 @@
+// An image's content, through the system's zstd or LZ4 library. They are loaded at run time, so that a test program
+// links with no further flag.
+#pragma once
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <ktest/binary/bytes.hpp>
+#include <ktest/binary/fat_binary.hpp>
+
+namespace ktest::detail::binary {
+
+[[nodiscard]] inline const char* library_for(compression method) {
+  return method == compression::zstd ? "libzstd.so.1" : "liblz4.so.1";
+}
+
+/// Null when the library is not installed. It stays loaded.
+template <class Function>
+[[nodiscard]] Function* load_function(compression method, const char* name) {
+  void* const library = ::dlopen(library_for(method), RTLD_NOW | RTLD_LOCAL);
+  return library != nullptr ? reinterpret_cast<Function*>(::dlsym(library, name)) : nullptr;
+}
+
+/// How many bytes were written, or more than `into` holds on an error. Nothing when the library is missing.
+[[nodiscard]] inline std::optional<std::size_t> decode(compression method, std::string_view from, std::string& into) {
+  if (method == compression::zstd) {
+    using signature = std::size_t(void*, std::size_t, const void*, std::size_t);
+    static signature* const zstd = load_function<signature>(method, "ZSTD_decompress");
+    if (zstd == nullptr) return std::nullopt;
+    return zstd(into.data(), into.size(), from.data(), from.size());
+  }
+  using signature = int(const char*, char*, int, int);
+  static signature* const lz4 = load_function<signature>(method, "LZ4_decompress_safe");
+  if (lz4 == nullptr) return std::nullopt;
+  return static_cast<std::size_t>(
+      lz4(from.data(), into.data(), static_cast<int>(from.size()), static_cast<int>(into.size())));
+}
+
+/// Nothing when `library_for(stored.method)` is missing. Throws `malformed`.
+[[nodiscard]] inline std::optional<std::string> decompress(const image& stored) {
+  if (stored.method == compression::none) return std::string(stored.payload);
+
+  // The stated size may be damaged, so it is not allocated on trust. Code shrinks some 5 to 50 times; a table of
+  // equal values shrinks further, and the buffer then grows in steps, up to what the format can yield at all.
+  const std::size_t greatest_ratio = stored.method == compression::zstd ? 32768 : 255;
+  const std::size_t packed = stored.payload.size();
+  if (std::max(stored.size, packed) <= INT_MAX && stored.size <= packed * greatest_ratio) {
+    constexpr std::size_t zstd_needs_more_room = -std::size_t{70};  // ZSTD_error_dstSize_tooSmall
+    std::string content;
+    for (std::size_t room = packed * 256;; room *= 4) {
+      content.resize(std::min(room, stored.size));
+      const std::optional<std::size_t> written = decode(stored.method, stored.payload, content);
+      if (!written) return std::nullopt;
+      if (*written == stored.size) return content;
+      if (*written != zstd_needs_more_room || content.size() == stored.size) break;
+    }
+  }
+  throw malformed("the compressed code for " + stored.target.name() + " is damaged: its " + std::to_string(packed) +
+                  " bytes do not give the " + std::to_string(stored.size) + " that its header states");
+}
+
+}  // namespace ktest::detail::binary

@@ -1,0 +1,85 @@
+// The sections and function symbols of a 64-bit ELF file: a program, a library or a cubin.
+#pragma once
+
+#include <elf.h>
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include <ktest/binary/bytes.hpp>
+
+namespace ktest::detail::binary {
+
+struct elf_function {
+  std::string_view name;
+  std::uint64_t address;  // as linked
+  bool is_local;
+  bool is_defined;
+  bool is_cuda_kernel;  // in a cubin
+};
+
+/// A view: the bytes must outlive it and all that it returns. Every member throws `malformed`.
+class elf_file {
+ public:
+  explicit elf_file(std::string_view bytes) : bytes_(bytes) {
+    if (bytes.substr(0, SELFMAG) != ELFMAG) throw malformed("it is not an ELF file");
+    const auto header = read<Elf64_Ehdr>(bytes, 0, "the ELF header");
+    if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB) {
+      throw malformed("it is not a 64-bit little-endian ELF file");
+    }
+    if (header.e_shoff == 0) throw malformed("its ELF section headers were stripped");
+
+    // Numbers that outgrow the header's 16 bits are kept in section 0.
+    constexpr const char* table = "the ELF section table";
+    const auto first = read<Elf64_Shdr>(bytes, header.e_shoff, table);
+    const std::uint64_t count = header.e_shnum != 0 ? header.e_shnum : first.sh_size;
+    for (std::uint64_t index = 0; index < count; ++index) {
+      sections_.push_back(read<Elf64_Shdr>(bytes, header.e_shoff + index * sizeof(Elf64_Shdr), table));
+    }
+    section_names_ = strings(header.e_shstrndx != SHN_XINDEX ? header.e_shstrndx : first.sh_link);
+  }
+
+  /// Null when there is none.
+  [[nodiscard]] const Elf64_Shdr* section(std::string_view name) const {
+    for (const Elf64_Shdr& candidate : sections_) {
+      if (name_at(section_names_, candidate.sh_name) == name) return &candidate;
+    }
+    return nullptr;
+  }
+
+  /// From the full symbol table and the dynamic one, so a function can appear twice.
+  [[nodiscard]] std::vector<elf_function> functions() const {
+    constexpr unsigned cuda_entry = 0x10;  // in st_other; cuobjdump calls it STO_ENTRY
+    std::vector<elf_function> result;
+    for (const Elf64_Shdr& table : sections_) {
+      if (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM) continue;
+      const std::string_view symbols = slice(bytes_, table.sh_offset, table.sh_size, "an ELF symbol table");
+      const std::string_view names = strings(table.sh_link);
+      for (std::uint64_t offset = 0; offset < symbols.size(); offset += sizeof(Elf64_Sym)) {
+        const auto symbol = read<Elf64_Sym>(symbols, offset, "an ELF symbol");
+        if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
+        result.push_back({name_at(names, symbol.st_name), symbol.st_value, ELF64_ST_BIND(symbol.st_info) == STB_LOCAL,
+                          symbol.st_shndx != SHN_UNDEF, (symbol.st_other & cuda_entry) != 0});
+      }
+    }
+    return result;
+  }
+
+ private:
+  [[nodiscard]] std::string_view strings(std::uint64_t index) const {
+    if (index >= sections_.size()) throw malformed("an ELF string table is missing");
+    return slice(bytes_, sections_[index].sh_offset, sections_[index].sh_size, "an ELF string table");
+  }
+
+  static std::string_view name_at(std::string_view table, std::uint64_t offset) {
+    if (offset > table.size()) throw malformed("an ELF name lies outside its string table");
+    return until_nul(table.substr(offset));
+  }
+
+  std::string_view bytes_;
+  std::vector<Elf64_Shdr> sections_;
+  std::string_view section_names_;
+};
+
+}  // namespace ktest::detail::binary

@@ -1,0 +1,67 @@
+// How to call ptxas, and what its messages mean.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <ktest/binary/architecture.hpp>
+#include <ktest/support/run_tool.hpp>
+#include <ktest/support/text.hpp>
+
+namespace ktest::detail::binary {
+
+/// Assembles a tool's input as the build did, and discards the result. The entries must be distinct; with none, all
+/// are assembled. ptxas would read "-" too, but through a temporary file that stays when it is killed.
+[[nodiscard]] inline std::vector<std::string> ptxas_arguments(architecture target, std::string_view stored_options,
+                                                              const std::vector<std::string_view>& entries) {
+  std::vector<std::string> arguments{"-arch=" + target.name()};
+  for (const std::string_view option : support::split(stored_options, ' ')) {
+    if (!option.empty()) arguments.emplace_back(option);
+  }
+  // Naming the entries only saves time, so a list that is too long for one of Linux's arguments is left out.
+  constexpr std::size_t longest_argument = 131071;
+  const std::string list = support::join(entries, ",");
+  if (!list.empty() && list.size() <= longest_argument) arguments.insert(arguments.end(), {"-e", list});
+  arguments.insert(arguments.end(), {support::tool_input_path, "-o", "/dev/null"});
+  return arguments;
+}
+
+struct ptxas_error {
+  std::size_t line;  // in the PTX, from 1; 0 when it names none
+  std::string_view message;
+};
+
+/// Reads "ptxas FILE, line 23; error   : MESSAGE" and "ptxas fatal   : MESSAGE". The views point into the output.
+[[nodiscard]] inline std::vector<ptxas_error> ptxas_errors(std::string_view output) {
+  std::vector<ptxas_error> errors;
+  for (const std::string_view text : support::lines(output)) {
+    const std::size_t colon = text.find(" : ");
+    if (colon == std::string_view::npos) continue;
+    const std::string_view origin = support::trim(text.substr(0, colon));
+    const std::string_view message = support::trim(text.substr(colon + 3));
+    if (!support::ends_with(origin, "error") && !support::ends_with(origin, "fatal")) continue;
+    if (message == "Ptx assembly aborted due to errors") continue;
+
+    constexpr std::string_view marker = ", line ";
+    std::string_view number;
+    if (const std::size_t at = origin.rfind(marker); at != std::string_view::npos) {
+      number = support::split(origin.substr(at + marker.size()), ';').front();
+    }
+    errors.push_back({support::parse_integer<std::size_t>(number).value_or(0), message});
+  }
+  return errors;
+}
+
+/// Whether it says that this ptxas is of the wrong age for the PTX, rather than that the PTX is wrong.
+[[nodiscard]] inline bool asks_for_another_ptxas(const ptxas_error& error) {
+  constexpr std::array<std::string_view, 4> signs{"Unsupported .version", "Unsupported .target",
+                                                  "is not defined for option 'gpu-name'", "Unknown option"};
+  return std::any_of(signs.begin(), signs.end(),
+                     [&](std::string_view sign) { return support::contains(error.message, sign); });
+}
+
+}  // namespace ktest::detail::binary
