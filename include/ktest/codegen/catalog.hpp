@@ -1,0 +1,169 @@
+// From a test's subject to the program's kernels. A module is read when it is first needed, and only once.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <ktest/binary/embedded_code.hpp>
+#include <ktest/binary/host_symbols.hpp>
+#include <ktest/codegen/kernel_name.hpp>
+#include <ktest/codegen/module_code.hpp>
+#include <ktest/codegen/name_index.hpp>
+#include <ktest/codegen/unpacker.hpp>
+#include <ktest/codegen/verdict.hpp>
+#include <ktest/core/code_test.hpp>
+#include <ktest/support/text.hpp>
+
+namespace ktest::detail::codegen {
+
+class catalog {
+ public:
+  catalog(binary::embedded_code embedded, const std::vector<core::kernel_registration>& registrations,
+          const settings& chosen)
+      : embedded_(std::move(embedded)), modules_(embedded_.modules.size()), unpack_(chosen) {
+    for (std::size_t index = 0; index < modules_.size(); ++index) by_wrapper_[embedded_.modules[index].wrapper] = index;
+    for (const core::kernel_registration& entry : registrations) registered_[entry.kernel].push_back(entry);
+  }
+
+  /// At least one. A template that several files instantiate gives each copy, since the runtime may launch any.
+  /// Throws `failed` and `skipped`.
+  [[nodiscard]] std::vector<const kernel*> kernels_of(const core::subject& subject, const time_limit& limit) {
+    if (subject.what == core::subject::kind::kernels) return matching(subject.pattern, limit);
+
+    const auto registered = registered_.find(subject.kernel);
+    if (registered == registered_.end()) return by_host_symbol(subject.kernel, limit);
+    std::vector<const kernel*> found;
+    for (const core::kernel_registration& entry : registered->second) {
+      for (const kernel* const copy : by_registration(entry, limit)) {
+        if (std::find(found.begin(), found.end(), copy) == found.end()) found.push_back(copy);
+      }
+    }
+    return found;
+  }
+
+ private:
+  struct lazy_module {
+    std::unique_ptr<module_code> code;
+    std::exception_ptr error;
+  };
+  using symbol_index = std::unordered_map<std::string, std::vector<const kernel*>>;
+
+  const module_code& module_at(std::size_t index, const time_limit& limit) {
+    lazy_module& lazy = modules_[index];
+    if (!lazy.code && !lazy.error) {
+      try {
+        lazy.code = read(embedded_.modules[index], limit);
+      } catch (const std::exception&) {
+        lazy.error = std::current_exception();
+      }
+      limit.restart();
+    }
+    if (lazy.error) std::rethrow_exception(lazy.error);
+    return *lazy.code;
+  }
+
+  std::unique_ptr<module_code> read(const binary::embedded_module& stored, const time_limit& limit) {
+    const auto unreadable = [&](const std::exception& error) {
+      return failed("the device code in " + stored.file + " cannot be read",
+                    std::string(error.what()) + "\nthe file is damaged, or from a toolkit that ktest does not know: " +
+                        "build it again, with CUDA 12 or 13");
+    };
+    try {
+      return std::make_unique<module_code>(stored, unpack_, limit);
+    } catch (const binary::malformed& error) {
+      throw unreadable(error);
+    } catch (const ptx::syntax_error& error) {
+      throw unreadable(error);
+    }
+  }
+
+  /// Visits the kernels of one executable or library, or with no name, of all. A module that cannot be read might hold
+  /// the kernel that is sought, so its error is passed on.
+  template <class Visit>
+  void for_each_kernel(const std::string& file, const time_limit& limit, const Visit& visit) {
+    std::vector<const module_code*> all;
+    for (std::size_t index = 0; index < modules_.size(); ++index) {
+      if (file.empty() || embedded_.modules[index].file == file) all.push_back(&module_at(index, limit));
+    }
+    for (const module_code* const code : all) {
+      for (const auto& named : code->kernels()) visit(named.second);
+    }
+  }
+
+  std::vector<const kernel*> matching(const std::string& pattern, const time_limit& limit) {
+    if (!names_) {
+      name_index names;
+      for_each_kernel("", limit, [&](const kernel& entry) { names.add(entry); });
+      names_ = std::move(names);
+    }
+    std::vector<const kernel*> found = names_->matching(pattern);
+    if (!found.empty()) return found;
+    const std::vector<std::string> others = names_->suggestions(pattern, 8);
+    not_found(
+        "no kernel matches ktest::kernels(\"" + pattern + "\")",
+        "the pattern must match a whole qualified name, and a template is in the program only once it is used\n" +
+            (others.empty() ? "the program has no kernels"
+                            : "the program has, for example:\n" + support::indent(support::join(others, "\n"), "  ")));
+  }
+
+  std::vector<const kernel*> by_registration(const core::kernel_registration& entry, const time_limit& limit) {
+    const auto index = by_wrapper_.find(entry.fat_binary);
+    if (index == by_wrapper_.end()) return by_symbol({entry.entry_name, "", true}, limit);
+    const auto& kernels = module_at(index->second, limit).kernels();
+    const auto found = kernels.find(entry.entry_name);
+    if (found == kernels.end()) not_in_program(entry.entry_name);
+    return {&found->second};
+  }
+
+  std::vector<const kernel*> by_host_symbol(const void* address, const time_limit& limit) {
+    if (const binary::host_symbol* const symbol = host_symbols_.find(address)) return by_symbol(*symbol, limit);
+    not_found("the subject is not a kernel that ktest can name",
+              "the file that defines it does not include <ktest/ktest.hpp>, and the program has no symbol for it\n"
+              "include the header there, or do not strip the program, or use ktest::kernels(\"its_name\")");
+  }
+
+  std::vector<const kernel*> by_symbol(const binary::host_symbol& symbol, const time_limit& limit) {
+    if (symbols_by_file_.count(symbol.file) == 0) {
+      symbol_index index;
+      for_each_kernel(symbol.file, limit,
+                      [&](const kernel& entry) { index[read_mangled(entry.entry_name).symbol].push_back(&entry); });
+      symbols_by_file_[symbol.file] = std::move(index);
+    }
+    const std::vector<const kernel*>& found = symbols_by_file_[symbol.file][read_mangled(symbol.name).symbol];
+    if (found.empty()) not_in_program(symbol.name);
+    if (found.size() > 1 && symbol.is_local) {
+      throw failed("several files have a kernel " + kernel_name(symbol.name) + ", and it is unknown which is meant",
+                   "include <ktest/ktest.hpp> in the file that defines it, or check them all with ktest::kernels");
+    }
+    return found;
+  }
+
+  [[noreturn]] void not_in_program(const std::string& entry_name) const {
+    not_found("the program has no device code for " + kernel_name(entry_name),
+              "the subject must be a __global__ function that nvcc compiled into this program");
+  }
+
+  [[noreturn]] void not_found(const std::string& heading, std::string remedy) const {
+    if (embedded_.has_amd_code && modules_.empty()) throw skipped("the program holds AMD's code, which has no PTX");
+    for (const std::string& problem : embedded_.problems) remedy.insert(0, "could not search " + problem + "\n");
+    throw failed(heading, remedy);
+  }
+
+  binary::embedded_code embedded_;
+  std::vector<lazy_module> modules_;  // as in embedded_
+  unpacker unpack_;
+  std::unordered_map<const void*, std::size_t> by_wrapper_;
+  std::unordered_map<const void*, std::vector<core::kernel_registration>> registered_;
+  binary::host_symbols host_symbols_;
+  std::unordered_map<std::string, symbol_index> symbols_by_file_;
+  std::optional<name_index> names_;
+};
+
+}  // namespace ktest::detail::codegen

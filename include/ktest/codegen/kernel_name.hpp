@@ -1,0 +1,114 @@
+// A kernel's name in device code becomes the one that its author wrote.
+#pragma once
+
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdlib>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <ktest/support/glob.hpp>
+#include <ktest/support/text.hpp>
+
+namespace ktest::detail::codegen {
+
+/// Removes a length and so many characters from the start of a mangled name, and gives those. Empty if it has none.
+inline std::string_view take_counted(std::string_view& rest) {
+  const std::size_t digits = std::min(rest.find_first_not_of("0123456789"), rest.size());
+  const std::size_t length = support::parse_integer<std::size_t>(rest.substr(0, digits)).value_or(0);
+  if (length == 0 || length > rest.size() - digits) return {};
+  const std::string_view taken = rest.substr(digits, length);
+  rest.remove_prefix(digits + length);
+  return taken;
+}
+
+/// A kernel is never a member, so its mangled name is a list of namespaces and a name, then perhaps template arguments.
+struct mangled_name {
+  std::string symbol;                      // the same for the entry and for the function that stands for it on the host
+  std::vector<std::string_view> scopes{};  // the kernel's own name last; none when it is extern "C"
+  bool is_template = false;
+};
+
+[[nodiscard]] inline mangled_name read_mangled(std::string_view name) {
+  // Under -rdc a static kernel's entry is __nv_static_<n>_<n characters that tell its file>_<mangled name>.
+  if (constexpr std::string_view prefix = "__nv_static_"; support::starts_with(name, prefix)) {
+    const std::string_view number = support::split(name.substr(prefix.size()), '_').front();
+    const std::size_t length = support::parse_integer<unsigned>(number).value_or(0);
+    const std::size_t start = prefix.size() + number.size() + length + 2;
+    if (length != 0 && start < name.size()) name.remove_prefix(start);
+  }
+  mangled_name result{std::string(name)};
+  if (!support::starts_with(name, "_Z")) return result;
+
+  const bool is_nested = support::starts_with(name, "_ZN");
+  std::string_view rest = name.substr(is_nested ? 3 : 2);
+  do {
+    if (support::starts_with(rest, "L")) {  // "static", which only the host's symbol says
+      result.symbol.erase(result.symbol.size() - rest.size(), 1);
+      rest.remove_prefix(1);
+    }
+    const std::string_view scope = take_counted(rest);
+    if (scope.empty()) break;
+    result.scopes.push_back(scope);
+  } while (is_nested);
+  result.is_template = support::starts_with(rest, "I");
+  return result;
+}
+
+/// Demangled, without return type and parameters, and with every namespace that has a name.
+[[nodiscard]] inline std::string full_kernel_name(std::string_view entry_name) {
+  mangled_name mangled = read_mangled(entry_name);
+  if (mangled.scopes.empty()) return mangled.symbol;
+  const auto is_anonymous = [](std::string_view scope) { return support::starts_with(scope, "_GLOBAL__N"); };
+  mangled.scopes.erase(std::remove_if(mangled.scopes.begin(), mangled.scopes.end(), is_anonymous),
+                       mangled.scopes.end());
+  std::string name = support::join(mangled.scopes, "::");
+  if (!mangled.is_template) return name;
+
+  // libstdc++ refuses names of over 1,024 characters, which Thrust's kernels reach.
+  const std::unique_ptr<char, void (*)(void*)> demangled(
+      abi::__cxa_demangle(mangled.symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+  std::string_view text = demangled ? demangled.get() : "";
+  text.remove_prefix(std::min(text.find('<'), text.size()));
+  for (int depth = 0; !text.empty();) {
+    if (text.back() == ')') ++depth;
+    if (text.back() == '(') --depth;
+    text.remove_suffix(1);
+    if (depth == 0) break;
+  }
+  return name.append(text.empty() ? "<...>" : text);
+}
+
+/// Without the namespaces that nobody writes: anonymous ones, and the inline ones that hold CCCL's version and
+/// architectures (cub::CUB_300001_SM_750::).
+[[nodiscard]] inline std::string without_hidden_namespaces(std::string_view name) {
+  constexpr std::string_view anonymous = "(anonymous namespace)::";
+  constexpr std::array<std::string_view, 4> versioned{"CUB_*_SM_*", "CUB_*_NS", "THRUST_*_NS", "_V_*_SM_*"};
+  std::string result;
+  while (!name.empty()) {
+    const std::string_view word = name.substr(0, name.find_first_of(":<>(), *&"));
+    const auto matches = [&](std::string_view pattern) { return support::glob_matches(pattern, word); };
+    if (support::starts_with(name, anonymous)) {
+      name.remove_prefix(anonymous.size());
+    } else if (name.substr(word.size(), 2) == "::" && std::any_of(versioned.begin(), versioned.end(), matches)) {
+      name.remove_prefix(word.size() + 2);
+    } else {
+      const std::size_t length = std::max<std::size_t>(word.size(), 1);
+      result += name.substr(0, length);
+      name.remove_prefix(length);
+    }
+  }
+  return result;
+}
+
+/// "copy<float, 4>".
+[[nodiscard]] inline std::string kernel_name(std::string_view entry_name) {
+  return without_hidden_namespaces(full_kernel_name(entry_name));
+}
+
+}  // namespace ktest::detail::codegen

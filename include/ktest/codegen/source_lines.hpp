@@ -1,0 +1,86 @@
+// The line of the user's file on which a directive stands.
+//
+// The program knows only the line of the macro: its first under GCC's preprocessor, its last under Clang's. The
+// directives may start on any line between, so they are looked for in the source.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include <ktest/core/location.hpp>
+#include <ktest/support/file.hpp>
+#include <ktest/support/text.hpp>
+
+namespace ktest::detail::codegen {
+
+/// The line, from 1, of line `index` of the directives, from 0. Nothing when they are not near the macro.
+[[nodiscard]] inline std::optional<int> find_directive(const std::vector<std::string_view>& source, int macro_line,
+                                                       std::string_view directives, int index) {
+  const std::vector<std::string_view> wanted = support::split(directives, '\n');
+  const int count = static_cast<int>(wanted.size());
+  if (index < 0 || index >= count) return std::nullopt;
+
+  const auto stands_on = [&](int line, int wanted_index) {
+    return line >= 1 && static_cast<std::size_t>(line) <= source.size() &&
+           support::contains(source[static_cast<std::size_t>(line - 1)],
+                             support::trim(wanted[static_cast<std::size_t>(wanted_index)]));
+  };
+  const auto all_start_on = [&](int line) {
+    int next = 0;
+    while (next < count && stands_on(line + next, next)) ++next;
+    return next == count;
+  };
+  // From the text that ends on the macro's line onwards; then backwards, as for a constant that is defined above it.
+  constexpr int reach = 200;
+  const int earliest = macro_line - count + 1;
+  for (int line = earliest; line <= macro_line + reach; ++line) {
+    if (all_start_on(line)) return line + index;
+  }
+  for (int line = earliest - 1; line >= earliest - reach; --line) {
+    if (all_start_on(line)) return line + index;
+  }
+  // In an ordinary string, with \n, the lines of the text are not those of the file.
+  for (int line = macro_line; line <= macro_line + reach; ++line) {
+    if (stands_on(line, index)) return line;
+  }
+  return std::nullopt;
+}
+
+class source_lines {
+ public:
+  /// Without the source it supposes that the directives start on the macro's line.
+  [[nodiscard]] int line_of(core::location macro, std::string_view directives, int index) {
+    const auto [place, is_new] = files_.try_emplace(macro.file);
+    source_file& file = place->second;
+    if (is_new) {
+      file.text = read_source(macro.file);
+      file.lines = support::lines(file.text);
+    }
+    return find_directive(file.lines, macro.line, directives, index).value_or(macro.line + index);
+  }
+
+ private:
+  struct source_file {
+    std::string text;
+    std::vector<std::string_view> lines;
+  };
+
+  /// A relative path starts where the compiler ran: here, in the executable's folder, or in one above that.
+  static std::string read_source(const std::string& path) {
+    std::optional<std::string> text = support::read_file(path);
+    std::string folder = support::starts_with(path, "/") ? "" : support::real_path("/proc/self/exe");
+    while (!text && !folder.empty()) {
+      folder.erase(folder.rfind('/'));
+      text = support::read_file(std::string(folder).append("/").append(path));
+    }
+    return text.value_or("");
+  }
+
+  std::unordered_map<std::string, source_file> files_;
+};
+
+}  // namespace ktest::detail::codegen

@@ -1,0 +1,67 @@
+// Where the CUDA toolkit's programs are.
+#pragma once
+
+#include <glob.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdlib>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <ktest/codegen/verdict.hpp>
+#include <ktest/support/file.hpp>
+#include <ktest/support/text.hpp>
+
+namespace ktest::detail::codegen {
+
+/// In the order in which they are tried.
+[[nodiscard]] inline std::vector<std::string> tool_folders(const settings& chosen) {
+  if (!chosen.cuda_path.empty()) return {chosen.cuda_path + "/bin"};
+
+  const auto variable = [](const char* name) {
+    const char* const value = std::getenv(name);
+    return std::string(value != nullptr ? value : "");
+  };
+  std::vector<std::string> folders;
+  const std::string path = variable("PATH");
+  for (const std::string_view folder : support::split(path, ':')) {
+    if (!folder.empty()) folders.emplace_back(folder);
+  }
+  for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"}) {
+    if (const std::string root = variable(name); !root.empty()) folders.push_back(root + "/bin");
+  }
+  folders.emplace_back("/usr/local/cuda/bin");
+  glob_t versions{};
+  if (::glob("/usr/local/cuda?*/bin", 0, nullptr, &versions) == 0) {
+    for (std::size_t index = versions.gl_pathc; index-- > 0;) folders.emplace_back(versions.gl_pathv[index]);
+  }
+  ::globfree(&versions);
+  folders.emplace_back("/opt/cuda/bin");
+  return folders;
+}
+
+/// Every distinct program of that name. A machine may have several toolkits, and the first may not suit the code.
+[[nodiscard]] inline std::vector<std::string> find_tools(const std::string& name, const settings& chosen) {
+  std::vector<std::string> paths;
+  std::vector<std::string> real_paths;
+  for (std::string& path : tool_folders(chosen)) {
+    path.append("/").append(name);
+    if (::access(path.c_str(), X_OK) != 0) continue;
+    const std::string real = support::real_path(path);
+    if (std::find(real_paths.begin(), real_paths.end(), real) != real_paths.end()) continue;
+    real_paths.push_back(real);
+    paths.push_back(path);
+  }
+  return paths;
+}
+
+/// Says that `find_tools` found none, and what to do.
+[[nodiscard]] inline std::string tool_is_missing(const std::string& name, const settings& chosen) {
+  if (!chosen.cuda_path.empty()) return name + " is not in " + chosen.cuda_path + "/bin (check --cuda-path)";
+  return name + " was not found (put the CUDA toolkit on PATH, or pass --cuda-path=DIR)";
+}
+
+}  // namespace ktest::detail::codegen

@@ -1,0 +1,63 @@
+// An image's content: through the system's library, and for PTX, where that is missing, through cuobjdump.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <ktest/binary/decompress.hpp>
+#include <ktest/binary/fat_binary.hpp>
+#include <ktest/codegen/toolkit.hpp>
+#include <ktest/codegen/verdict.hpp>
+#include <ktest/support/run_tool.hpp>
+#include <ktest/support/text.hpp>
+
+namespace ktest::detail::codegen {
+
+class unpacker {
+ public:
+  explicit unpacker(settings chosen) : settings_(std::move(chosen)) {}
+
+  /// Throws `binary::malformed`, `failed` and `skipped`.
+  [[nodiscard]] std::string content_of(const binary::image& stored, const time_limit& limit) {
+    if (std::optional<std::string> content = binary::decompress(stored)) return std::move(*content);
+    if (stored.kind != binary::image_kind::ptx) throw skipped(library_is_missing(stored));
+    return through_cuobjdump(stored, limit);
+  }
+
+  /// Throws as `content_of`.
+  [[nodiscard]] std::string through_cuobjdump(const binary::image& stored, const time_limit& limit) {
+    std::string obstacle = tool_is_missing("cuobjdump", settings_);
+    for (const std::string& program : find_tools("cuobjdump", settings_)) {
+      if (!overrun_.empty()) break;
+      constexpr std::size_t room_for_banner = 65536;
+      const support::tool_result result = support::run_tool({program,
+                                                             {"-ptx", support::tool_input_path},
+                                                             binary::fat_binary_of(stored),
+                                                             limit.allow_for(1),
+                                                             stored.size + room_for_banner});
+      const std::size_t start = result.output.find("\n.version ");
+      if (result.outcome == support::tool_result::kind::succeeded && start != std::string::npos) {
+        return result.output.substr(start + 1);
+      }
+      if (result.outcome == support::tool_result::kind::overran) overrun_ = result.summary;
+      obstacle = result.summary + " and gave no PTX";
+    }
+    if (!overrun_.empty()) {
+      throw failed("the PTX cannot be decompressed", overrun_ + "\n" + library_is_missing(stored));
+    }
+    throw skipped(library_is_missing(stored) + ", and " + obstacle);
+  }
+
+ private:
+  static std::string library_is_missing(const binary::image& stored) {
+    return std::string("the device code is compressed, but ") + binary::library_for(stored.method) +
+           " cannot be loaded (install it, or build with --no-compress)";
+  }
+
+  settings settings_;
+  std::string overrun_;  // a cuobjdump that hung once is not waited for again
+};
+
+}  // namespace ktest::detail::codegen
