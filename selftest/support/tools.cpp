@@ -1,0 +1,79 @@
+// Running tools, mapping files, and glob patterns.
+#include <doctest/doctest.h>
+
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include <ktest/support/file.hpp>
+#include <ktest/support/glob.hpp>
+#include <ktest/support/mapped_file.hpp>
+#include <ktest/support/run_tool.hpp>
+#include <ktest/support/text.hpp>
+
+namespace {
+
+using namespace ktest::detail::support;
+using kind = tool_result::kind;
+
+tool_call shell(const std::string& script) { return {"/bin/sh", {"-c", script}}; }
+
+TEST_CASE("a tool gets its input and arguments, and both of its streams come back") {
+  const tool_result result = run_tool(
+      {"/bin/sh", {"-c", R"(cat; cat "$0"; echo "$1" >&2)", tool_input_path, "two $words"}, std::string(300000, 'x')});
+  CHECK(result.outcome == kind::succeeded);
+  CHECK(result.output == std::string(600000, 'x') + "two $words\n");
+}
+
+TEST_CASE("a tool that fails, dies or cannot start is told apart and named") {
+  CHECK(run_tool(shell("exit 3")).outcome == kind::failed);
+  CHECK(run_tool(shell("exit 3")).summary == "/bin/sh exited with status 3");
+  CHECK(contains(run_tool(shell("kill -9 $$")).summary, "was killed by signal 9"));
+  const tool_result absent = run_tool({"/no/such/tool", {}});
+  CHECK(absent.outcome == kind::not_started);
+  CHECK(contains(absent.summary, "cannot start /no/such/tool"));
+}
+
+TEST_CASE("a tool that overruns is killed, whether it is silent, has closed its output or never stops printing") {
+  for (const char* script : {"sleep 60", "exec >&- 2>&-; sleep 60", "yes"}) {
+    tool_call call = shell(script);
+    call.seconds = 0.1;
+    call.output_limit = 1000;
+    const tool_result result = run_tool(call);
+    CHECK(result.outcome == kind::overran);
+    CHECK(result.summary == "/bin/sh did not finish in 0.1 s and was killed");
+    CHECK(result.output.size() <= 1000);
+  }
+}
+
+TEST_CASE("a tool's end is noticed even though its child holds the output open") {
+  const tool_result result = run_tool(shell("sleep 100 & echo done"));
+  CHECK(result.outcome == kind::succeeded);
+  CHECK(result.output == "done\n");
+}
+
+TEST_CASE("the results of several tools keep the order of the calls") {
+  const std::vector<tool_result> results = run_tools({shell("sleep 0.05; echo slow"), shell("echo fast; exit 1")});
+  REQUIRE(results.size() == 2);
+  CHECK(results[0].output == "slow\n");
+  CHECK(results[1].output == "fast\n");
+  CHECK(results[1].outcome == kind::failed);
+}
+
+TEST_CASE("a mapped file has the file's bytes, and a missing one throws") {
+  CHECK(std::string(mapped_file("/bin/sh").bytes()) == read_file("/bin/sh").value());
+  CHECK_THROWS_AS(mapped_file("/no/such/file"), std::system_error);
+}
+
+TEST_CASE("a glob matches the whole text") {
+  CHECK(glob_matches("a*c?e", "abbcde"));
+  CHECK(glob_matches("*ab", "aab"));
+  CHECK(glob_matches("a**", "a"));
+  CHECK(glob_matches("", ""));
+  CHECK_FALSE(glob_matches("a?", "a"));
+  CHECK_FALSE(glob_matches("a", "ab"));
+  CHECK_FALSE(glob_matches("b", "ab"));
+  CHECK_FALSE(glob_matches("*a*a*a*a*a*a*a*a*a*a*b", std::string(2000, 'a')));
+}
+
+}  // namespace
