@@ -23,11 +23,12 @@ namespace ktest::detail::support {
   return text.find(part) != std::string_view::npos;
 }
 
+[[nodiscard]] inline std::string_view trim_end(std::string_view text) {
+  return text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
+}
+
 [[nodiscard]] inline std::string_view trim(std::string_view text) {
-  constexpr std::string_view space = " \t\r\n";
-  const std::size_t first = text.find_first_not_of(space);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(space) - first + 1);
+  return trim_end(text.substr(std::min(text.find_first_not_of(" \t\r\n"), text.size())));
 }
 
 /// The pieces between separators, empty ones included: n separators give n + 1 pieces.

@@ -1,0 +1,51 @@
+// All that the runner asks of a vendor's runtime. A test file hands it this table, so it needs no vendor's header.
+#pragma once
+
+#include <cstddef>
+
+#include <ktest/core/limits.hpp>
+#include <ktest/core/shape.hpp>
+
+namespace ktest::detail::core {
+
+enum class error_kind {
+  none,
+  no_driver,
+  no_device,
+  no_code,  // the module holds nothing that this device can run
+  refused,  // what a launch gives when its configuration is beyond the limits
+  trapped,  // a kernel trapped or failed an assert()
+  other,
+};
+
+struct status {
+  error_kind kind = error_kind::none;
+  const char* name = "";
+  const char* description = "";
+
+  [[nodiscard]] constexpr bool ok() const { return kind == error_kind::none; }
+};
+
+/// An error that one of these functions returns is no longer pending in the runtime.
+struct backend {
+  status (*explain)(int error_code);
+  status (*count_devices)(int& count);
+  status (*describe_device)(int ordinal, device_limits& limits);
+  status (*select_device)(int ordinal);
+
+  status (*describe_kernel)(const void* kernel, kernel_limits& limits);
+  status (*allow_shared_bytes)(const void* kernel, std::size_t dynamic_bytes);
+  status (*resident_groups)(const void* kernel, int threads, std::size_t dynamic_bytes, int& per_multiprocessor);
+  status (*launch)(const void* kernel, const launch_shape& shape, void** arguments);
+  status (*take_pending_error)();
+  status (*wait)();
+
+  status (*allocate)(void*& memory, std::size_t bytes);
+  status (*allocate_mapped)(void*& on_host, void*& on_device, std::size_t bytes);
+  status (*release)(void* memory);
+  status (*copy)(void* to, const void* from, std::size_t bytes);  // in any direction; done when it returns
+  status (*read_symbol)(void* to, const void* symbol, std::size_t bytes);
+  status (*write_symbol)(const void* symbol, const void* from, std::size_t bytes);
+};
+
+}  // namespace ktest::detail::core

@@ -1,0 +1,90 @@
+// The calls from a test file into the runner, which <ktest/main.hpp> or <ktest/runner.hpp> defines.
+//
+// A test file is compiled once for each architecture, and <string> alone would add half to that time. So all the logic
+// lies behind these declarations, and text crosses them as a doctest::String.
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <cstddef>
+
+#include <ktest/core/backend.hpp>
+#include <ktest/core/location.hpp>
+#include <ktest/core/option.hpp>
+#include <ktest/core/value.hpp>
+
+namespace ktest::detail::core {
+
+// ---- Before main: what the file holds
+
+/// What the arguments of a test's macro come to.
+struct description;
+
+enum class test_kind { device, host, ptx };
+
+struct test_entry {
+  test_kind kind;
+  location where;
+  const void* file;                // the same for all tests of one translation unit
+  bool decorated;                  // `describe` adds doctest's decorators
+  void (*describe)(description&);  // evaluates the arguments after the name
+  void (*body)();                  // test_kind::host
+  const void* kernel;              // test_kind::device
+};
+
+bool register_test(const test_entry& entry, const char* name, const doctest::detail::TestSuite& suite);
+bool register_file(const backend& table, const void* log_symbol);
+void register_kernel(const void* kernel, const char* entry_name, const void* fat_binary);
+
+void add_option(description& to, const option& value);
+void add_kernel(description& to, const void* kernel);
+void add_kernels(description& to, const doctest::String& pattern);
+void add_directives(description& to, const doctest::String& directives);
+void add_pattern(description& to, const doctest::String& pattern, bool present);
+void add_pattern_count(description& to, const doctest::String& pattern, long long count);
+void add_architectures(description& to, const doctest::String& names);
+doctest::detail::TestCase& decorated_case(description& of);
+
+// ---- Assertions on the host. A site is "line\nfile\ntext".
+
+void pass_assertion();
+void fail_assertion(const char* site, bool required, const doctest::String& left, relation compared,
+                    const doctest::String& right);
+void require_success(const char* site, int error_code);
+[[noreturn]] void skip_test(const doctest::String& reason);
+
+doctest::String value_text(const value& operand);
+doctest::String quoted_text(const char* text, std::size_t size);
+
+// ---- Loops
+
+struct sweep_plan;
+
+sweep_plan* open_sweep(const void* kernel, const option* options, std::size_t count);
+void close_sweep(sweep_plan* plan);
+std::size_t sweep_size(const sweep_plan& plan);
+launch_shape sweep_shape(const sweep_plan& plan, std::size_t index);
+
+/// These two give false, and enter nothing, when an earlier worker has run the turn already.
+bool enter_configuration(const sweep_plan& plan, std::size_t index);
+bool enter_value(const doctest::String& label, const doctest::String& text);
+void leave_iteration();
+
+// ---- The device
+
+const device_limits& current_device();
+
+/// False when the device refuses the launch and `may_refuse` allows that.
+bool launch_kernel(const void* kernel, const launch_shape& shape, void** arguments, bool may_refuse);
+void synchronize_device(location where);
+
+/// Poisoned memory between guard bytes.
+void* allocate_buffer(std::size_t count, std::size_t element_bytes, std::size_t alignment, location where);
+void release_buffer(void* elements) noexcept;
+/// Fills the whole buffer with these bytes, over and over.
+void fill_buffer(void* elements, const void* from, std::size_t bytes);
+/// Synchronises, and fails unless the buffer has so many elements.
+void prepare_read(std::size_t count, std::size_t available, location where);
+void read_buffer(void* to, const void* elements, std::size_t bytes, location where);
+
+}  // namespace ktest::detail::core

@@ -1,0 +1,78 @@
+// ktest::buffer: device memory that notices writes just outside it.
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <ktest/core/harness.hpp>
+
+namespace ktest {
+
+template <class T>
+class buffer {
+  using location = detail::core::location;
+  // std::vector<bool> holds bits, so bools travel as bytes.
+  using stored = std::conditional_t<std::is_same_v<T, bool>, unsigned char, T>;
+
+ public:
+  using value_type = T;
+
+  /// Poisoned: each element is a NaN in every floating-point type, and an unlikely integer.
+  explicit buffer(std::size_t count, location where = location::here())
+      : data_(static_cast<T*>(detail::core::allocate_buffer(count, sizeof(T), alignof(T), where))), size_(count) {}
+
+  buffer(std::size_t count, const T& value, location where = location::here()) : buffer(count, where) {
+    fill(&value, 1);
+  }
+
+  buffer(std::initializer_list<T> values, location where = location::here()) : buffer(values.size(), where) {
+    fill(values.begin(), size_);
+  }
+
+  explicit buffer(const std::vector<T>& values, location where = location::here()) : buffer(values.size(), where) {
+    if constexpr (std::is_same_v<T, stored>) {
+      fill(values.data(), size_);
+    } else {
+      fill(std::vector<stored>(values.begin(), values.end()).data(), size_);
+    }
+  }
+
+  buffer(buffer&& other) noexcept : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
+
+  buffer& operator=(buffer&& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    return *this;
+  }
+
+  ~buffer() { detail::core::release_buffer(data_); }
+
+  [[nodiscard]] T* data() { return data_; }
+  [[nodiscard]] const T* data() const { return data_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+  /// Synchronises, then copies the first `count` elements.
+  [[nodiscard]] std::vector<T> to_host(std::size_t count, location where = location::here()) const {
+    detail::core::prepare_read(count, size_, where);
+    std::vector<stored> values(count);
+    detail::core::read_buffer(values.data(), data_, count * sizeof(T), where);
+    if constexpr (std::is_same_v<T, stored>) {
+      return values;
+    } else {
+      return {values.begin(), values.end()};
+    }
+  }
+
+  [[nodiscard]] std::vector<T> to_host(location where = location::here()) const { return to_host(size_, where); }
+
+ private:
+  void fill(const void* values, std::size_t count) { detail::core::fill_buffer(data_, values, count * sizeof(T)); }
+
+  T* data_;
+  std::size_t size_;
+};
+
+}  // namespace ktest

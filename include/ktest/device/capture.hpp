@@ -1,0 +1,51 @@
+// Turns an operand of any type into a core::value.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include <ktest/core/value.hpp>
+#include <ktest/device/portability.hpp>
+#include <ktest/device/vector_types.hpp>
+
+namespace ktest::detail::device {
+
+template <class T>
+__host__ __device__ constexpr core::value_kind kind_of() {
+  using kind = core::value_kind;
+  if constexpr (std::is_same_v<T, bool>)
+    return kind::boolean;
+  else if constexpr (std::is_same_v<T, char>)
+    return kind::character;
+  else if constexpr (std::is_same_v<T, runtime_error>)
+    return kind::runtime_error;
+  else if constexpr (std::is_same_v<T, bfloat16>)
+    return kind::bfloat16;
+  else if constexpr (std::is_same_v<T, half> || std::is_same_v<T, float> || std::is_same_v<T, double>)
+    return kind::floating;
+  else if constexpr (std::is_enum_v<T>)
+    return kind_of<std::underlying_type_t<T>>();
+  else if constexpr (std::is_pointer_v<T> || std::is_null_pointer_v<T>)
+    return kind::pointer;
+  else if constexpr (std::is_integral_v<T>)
+    return std::is_signed_v<T> ? kind::signed_integer : kind::unsigned_integer;
+  else if constexpr (components<T> > 0)
+    return components<component_of<T>> == 0 ? kind_of<component_of<T>>() : kind::bytes;
+  else
+    return kind::bytes;
+}
+
+template <class T>
+__host__ __device__ core::value capture(const T& operand) {
+  constexpr core::value_kind kind = kind_of<T>();
+  constexpr unsigned count = kind == core::value_kind::bytes ? 0 : components<T>;
+  constexpr unsigned size = sizeof(T);  // NOLINT(bugprone-sizeof-expression): a pointer is shown as itself
+  core::value result{{}, count == 0 ? size : size / count, kind, count};
+  if constexpr (!std::is_null_pointer_v<T>) {
+    __builtin_memcpy(result.words, static_cast<const void*>(&operand),
+                     size < core::value::capacity ? size : core::value::capacity);
+  }
+  return result;
+}
+
+}  // namespace ktest::detail::device

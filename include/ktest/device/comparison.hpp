@@ -1,0 +1,129 @@
+// Takes `a == b` apart, so that an assertion can show both sides: `decomposer{} <= a == b` binds to `a` first.
+#pragma once
+
+#include <type_traits>
+
+#include <ktest/core/value.hpp>
+#include <ktest/device/portability.hpp>
+#include <ktest/device/vector_types.hpp>
+
+// The user's own expression is compiled too, and warns where it should. Here a literal is no longer known to be one.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wsign-compare"
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wdouble-promotion"
+#pragma GCC diagnostic ignored "-Wfloat-equal"
+
+namespace ktest::detail::device {
+
+template <class T>
+inline constexpr bool never = false;
+
+// Scalars are taken by value: device code cannot bind a reference to a constexpr variable of the host.
+template <class T>
+using if_scalar = std::enable_if_t<std::is_scalar_v<T>, int>;
+template <class T>
+using if_object = std::enable_if_t<!std::is_scalar_v<std::decay_t<T>>, int>;
+
+#define KTEST_DETAIL_FORBID(op)                                                              \
+  template <class T>                                                                         \
+  __host__ __device__ auto operator op(const T&) const {                                     \
+    static_assert(never<T>, "an assertion cannot show the sides of " #op                     \
+                            ": split it in two, or put the whole condition in parentheses"); \
+    return *this;                                                                            \
+  }
+
+template <class Left, class Right>
+struct comparison {
+  Left left;
+  Right right;
+  core::relation compared;
+  bool holds;
+
+  KTEST_DETAIL_FORBID(&&)
+  KTEST_DETAIL_FORBID(||)
+};
+
+#define KTEST_DETAIL_COMPARE_AS(op, name, constraint, parameter)                       \
+  KTEST_DETAIL_CALLS_EITHER_SIDE                                                       \
+  template <class Right, constraint<Right> = 0>                                        \
+  __host__ __device__ comparison<Left, parameter> operator op(parameter right) const { \
+    using namespace vector_equality;                                                   \
+    return {left, right, core::relation::name, static_cast<bool>(left op right)};      \
+  }
+
+#define KTEST_DETAIL_COMPARE(op, name)                \
+  KTEST_DETAIL_COMPARE_AS(op, name, if_scalar, Right) \
+  KTEST_DETAIL_COMPARE_AS(op, name, if_object, const Right&)
+
+#define KTEST_DETAIL_COMBINE(op)                            \
+  template <class Right>                                    \
+  __host__ __device__ auto operator op(Right right) const { \
+    return operand<decltype(left op right)>{left op right}; \
+  }
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators and types
+template <class Left>
+struct operand {
+  Left left;
+
+  KTEST_DETAIL_COMPARE(==, equal)
+  KTEST_DETAIL_COMPARE(!=, unequal)
+  KTEST_DETAIL_COMPARE(<, less)
+  KTEST_DETAIL_COMPARE(<=, less_equal)
+  KTEST_DETAIL_COMPARE(>, greater)
+  KTEST_DETAIL_COMPARE(>=, greater_equal)
+  KTEST_DETAIL_COMBINE(&)
+  KTEST_DETAIL_COMBINE(|)
+  KTEST_DETAIL_COMBINE(^)
+  KTEST_DETAIL_FORBID(&&)
+  KTEST_DETAIL_FORBID(||)
+};
+// NOLINTEND(bugprone-macro-parentheses)
+
+#undef KTEST_DETAIL_FORBID
+#undef KTEST_DETAIL_COMPARE_AS
+#undef KTEST_DETAIL_COMPARE
+#undef KTEST_DETAIL_COMBINE
+
+struct decomposer {
+  template <class T, if_scalar<T> = 0>
+  __host__ __device__ operand<T> operator<=(T left) const {
+    return {left};
+  }
+  template <class T, if_object<T> = 0>
+  __host__ __device__ operand<const T&> operator<=(const T& left) const {
+    return {left};
+  }
+};
+
+/// The missing right side of a condition that compares nothing.
+struct no_operand {};
+
+template <class Left, class Right>
+__host__ __device__ comparison<Left, Right> conclude(comparison<Left, Right> whole) {
+  return whole;
+}
+
+KTEST_DETAIL_CALLS_EITHER_SIDE
+template <class Left>
+__host__ __device__ comparison<Left, no_operand> conclude(operand<Left> alone) {
+  static_assert(!std::is_same_v<Left, runtime_error>,
+                "success is 0, so this would hold only for an error: write KTEST_REQUIRE_SUCCESS(call)");
+  return {alone.left, {}, core::relation::none, static_cast<bool>(alone.left)};
+}
+
+/// One side as it was compared with the other: beside a double, 0.1f is not 0.1.
+template <class Other, class T>
+__host__ __device__ decltype(auto) as_compared(const T& side) {
+  if constexpr (std::is_same_v<T, float> && std::is_same_v<Other, double>) {
+    return static_cast<double>(side);
+  } else {
+    return side;
+  }
+}
+
+}  // namespace ktest::detail::device
+
+#pragma GCC diagnostic pop

@@ -1,0 +1,92 @@
+// How a thread records an assertion. No thread ever waits for another here.
+#pragma once
+
+#include <ktest/core/assertion_log.hpp>
+#include <ktest/device/indices.hpp>
+#include <ktest/device/portability.hpp>
+
+namespace ktest::detail::device {
+
+/// One for each file, since an inline __device__ variable needs -rdc. The runner points them all at the same log.
+static __device__ core::assertion_log* bound_log;
+
+template <class T>
+__device__ volatile T& uncached(T& object) {
+  return object;
+}
+
+__device__ inline void describe_site(core::log_record& record, const char* site, bool required) {
+#pragma unroll 1
+  for (unsigned i = 0; i + 1 < core::log_site_bytes && site[i] != '\0'; ++i) record.site[i] = site[i];
+  record.required = required;
+  __threadfence_system();
+  uncached(record.complete) = 1;
+}
+
+/// The slot of this assertion, or core::log_sites if it gets none.
+__device__ inline unsigned claim_slot(core::assertion_log& log, const char* site, bool required) {
+  const auto key = reinterpret_cast<unsigned long long>(site);
+#pragma unroll 1
+  for (unsigned slot = 0; slot < core::log_sites; ++slot) {
+    // Once a thread was stopped, an assertion that begins to fail may only be missing that thread's work.
+    const unsigned long long claim = uncached(log.header.stopped) != 0 ? 0 : key;
+    const unsigned long long owner = atomicCAS(&log.counters[slot].site, 0ULL, claim);
+    if (owner == key) return slot;
+    if (owner != 0) continue;
+    if (claim == 0) return core::log_sites;
+    log.header.failed = 1;
+    describe_site(log.header.records[slot], site, required);
+    return slot;
+  }
+  log.header.overflowed = 1;
+  return core::log_sites;
+}
+
+__device__ inline void count_failure(core::assertion_log& log, unsigned slot, unsigned long long thread) {
+  core::log_counter& counter = log.counters[slot];
+  atomicAdd(&counter.failures, 1ULL);
+  if (thread >= core::log_known_threads) {
+    counter.beyond_known_threads = 1;
+    return;
+  }
+  const unsigned bit = 1U << (thread % 32);
+  if ((atomicOr(&log.seen_threads[slot][thread / 32], bit) & bit) == 0) atomicAdd(&counter.threads, 1U);
+}
+
+/// A place for this thread's values if no lower thread has failed, so that a report does not depend on the schedule.
+__device__ inline core::log_sample* claim_sample(core::assertion_log& log, unsigned slot, unsigned long long thread) {
+  core::log_counter& counter = log.counters[slot];
+  // The second look sends away all but the lowest of the lanes that arrived together.
+  if (atomicMax(&counter.lowest_rank, ~thread) >= ~thread || uncached(counter.lowest_rank) != ~thread) return nullptr;
+  const unsigned index = atomicAdd(&counter.samples, 1U);
+  return index < core::log_samples ? &log.header.records[slot].samples[index] : nullptr;
+}
+
+/// Out of line, so that an assertion adds little to the kernel around it.
+[[maybe_unused]] static __device__ __noinline__ void record_failure(const char* site, bool required, core::value left,
+                                                                    core::relation compared, core::value right) {
+  // With no log, as after cudaDeviceReset(), a trap is the only way to be heard.
+  if (bound_log == nullptr) trap();
+  core::assertion_log& log = *bound_log;
+
+  if (const unsigned slot = claim_slot(log, site, required); slot < core::log_sites) {
+    const auto thread = static_cast<unsigned long long>(global_rank());
+    count_failure(log, slot, thread);
+    if (core::log_sample* const sample = claim_sample(log, slot, thread)) {
+      *sample = {
+          thread, {blockIdx.x, blockIdx.y, blockIdx.z}, {threadIdx.x, threadIdx.y, threadIdx.z}, left, right, compared,
+          0};
+      __threadfence_system();
+      uncached(sample->complete) = 1;
+    }
+  }
+  if (required) uncached(log.header.stopped) = 1;
+  __threadfence_system();
+  if (required) stop_thread();
+}
+
+__device__ inline void record_execution() {
+  if (bound_log != nullptr) bound_log->header.checked = 1;
+}
+
+}  // namespace ktest::detail::device

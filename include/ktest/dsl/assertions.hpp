@@ -1,0 +1,73 @@
+// KTEST_CHECK and its kin, for the host and the device alike.
+#pragma once
+
+#include <type_traits>
+
+#include <ktest/core/harness.hpp>
+#include <ktest/device/capture.hpp>
+#include <ktest/device/comparison.hpp>
+#include <ktest/device/log.hpp>
+#include <ktest/dsl/show.hpp>
+
+namespace ktest::detail::dsl {
+
+template <class Left, class Right>
+__device__ void assert_on_device(const char* site, bool required, const device::comparison<Left, Right>& result) {
+  device::record_execution();
+  if (result.holds) return;
+  device::record_failure(site, required, device::capture(device::as_compared<Right>(result.left)), result.compared,
+                         device::capture(device::as_compared<Left>(result.right)));
+}
+
+template <class Left, class Right>
+void assert_on_host(const char* site, bool required, const device::comparison<Left, Right>& result) {
+  if (result.holds) return core::pass_assertion();
+  core::fail_assertion(site, required, show_beside<Right>(result.left), result.compared,
+                       show_beside<Left>(result.right));
+}
+
+template <class Condition>
+__host__ __device__ void assert_that(const char* site, bool required, Condition condition) {
+  KTEST_DETAIL_ON_DEVICE(assert_on_device(site, required, device::conclude(condition));)
+  KTEST_DETAIL_ON_HOST(assert_on_host(site, required, device::conclude(condition));)
+}
+
+template <class Error>
+void require_success(const char* site, Error error) {
+  static_assert(std::is_same_v<Error, device::runtime_error>,
+                "KTEST_REQUIRE_SUCCESS takes a call that returns the runtime's error code");
+  core::require_success(site, static_cast<int>(error));
+}
+
+}  // namespace ktest::detail::dsl
+
+#define KTEST_DETAIL_QUOTE(token) #token
+#define KTEST_DETAIL_QUOTE_VALUE(macro) KTEST_DETAIL_QUOTE(macro)
+#define KTEST_DETAIL_SITE(text) KTEST_DETAIL_QUOTE_VALUE(__LINE__) "\n" __FILE__ "\n" text
+
+// The condition stands twice, and is evaluated once. Inside a template, nvcc silently drops a comparison whose operator
+// exists only on the host; written out in the user's function, that is an error.
+#define KTEST_DETAIL_ASSERT(text, required, ...)                                             \
+  do {                                                                                       \
+    using namespace ::ktest::detail::device::vector_equality;                                \
+    if (false) static_cast<void>(static_cast<bool>(__VA_ARGS__));                            \
+    DOCTEST_GCC_SUPPRESS_WARNING_WITH_PUSH("-Wparentheses")                                  \
+    DOCTEST_CLANG_SUPPRESS_WARNING_WITH_PUSH("-Woverloaded-shift-op-parentheses")            \
+    ::ktest::detail::dsl::assert_that(KTEST_DETAIL_SITE(text), required,                     \
+                                      ::ktest::detail::device::decomposer{} <= __VA_ARGS__); \
+    DOCTEST_CLANG_SUPPRESS_WARNING_POP                                                       \
+    DOCTEST_GCC_SUPPRESS_WARNING_POP                                                         \
+  } while (false)
+
+/// Records both sides of a false condition, and goes on.
+#define KTEST_CHECK(...) KTEST_DETAIL_ASSERT("KTEST_CHECK(" #__VA_ARGS__ ")", false, __VA_ARGS__)
+
+/// The same, then stops this thread; on the host, this test.
+#define KTEST_REQUIRE(...) KTEST_DETAIL_ASSERT("KTEST_REQUIRE(" #__VA_ARGS__ ")", true, __VA_ARGS__)
+
+/// Host only. Ends the test, naming the error, unless the runtime's call succeeds.
+#define KTEST_REQUIRE_SUCCESS(...) \
+  ::ktest::detail::dsl::require_success(KTEST_DETAIL_SITE("KTEST_REQUIRE_SUCCESS(" #__VA_ARGS__ ")"), (__VA_ARGS__))
+
+/// Host only. Ends the test as skipped, unless it has failed already.
+#define KTEST_SKIP(...) ::ktest::detail::core::skip_test(::ktest::detail::dsl::text_of(__VA_ARGS__))

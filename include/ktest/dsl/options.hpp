@@ -1,0 +1,118 @@
+// The options of tests and sweeps. Each is a short list of core::option; the runner says what they mean together.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include <ktest/core/option.hpp>
+#include <ktest/device/portability.hpp>
+#include <ktest/launch/config.hpp>
+
+namespace ktest {
+namespace detail::dsl {
+
+using option_kind = core::option::kind;
+using requirement_kind = core::requirement::kind;
+
+template <std::size_t Count>
+struct options {
+  static constexpr std::size_t count = Count;
+  core::option items[Count];
+};
+
+/// A type of its own, since tests of generated code take this option and no other.
+struct time_limit : options<1> {};
+
+template <class Size>
+constexpr core::extent extent_of(Size size) {
+  if constexpr (std::is_integral_v<Size> || std::is_enum_v<Size>) {
+    return {static_cast<long long>(size), 1, 1};
+  } else {
+    return launch::to_extent(size);
+  }
+}
+
+template <class Size>
+constexpr core::option group_option(Size size) {
+  if constexpr (std::is_same_v<Size, core::group_family>) {
+    return {option_kind::family, {}, size};
+  } else {
+    return {option_kind::group, extent_of(size)};
+  }
+}
+
+namespace {
+/// Compiled for the same architectures as the rest of its file.
+template <int>
+__global__ void witness() {}
+}  // namespace
+}  // namespace detail::dsl
+
+inline constexpr auto pow2 = detail::core::group_family::pow2;
+inline constexpr auto whole_warps = detail::core::group_family::whole_warps;
+inline constexpr auto shapes_2d = detail::core::group_family::shapes_2d;
+inline constexpr auto shapes_3d = detail::core::group_family::shapes_3d;
+
+/// These sizes, dim3 shapes and families, instead of the default ones.
+template <class First, class... Rest>
+constexpr detail::dsl::options<1 + sizeof...(Rest)> group_sizes(First first, Rest... rest) {
+  return {{detail::dsl::group_option(first), detail::dsl::group_option(rest)...}};
+}
+
+/// So many groups: a number or a dim3.
+template <class Size>
+constexpr detail::dsl::options<1> grid(Size groups) {
+  return {{{detail::dsl::option_kind::grid, detail::dsl::extent_of(groups)}}};
+}
+
+/// Enough groups, at least one, for so many threads: a number, or a dim3 that is covered axis by axis.
+template <class Size>
+constexpr detail::dsl::options<1> cover(Size threads) {
+  using detail::dsl::option_kind;
+  return {{{std::is_class_v<Size> ? option_kind::cover_axes : option_kind::cover, detail::dsl::extent_of(threads)}}};
+}
+
+/// So much dynamic shared memory for each group.
+template <class Size>
+constexpr detail::dsl::options<1> shared_bytes(Size bytes) {
+  return {{{detail::dsl::option_kind::shared_bytes, {static_cast<long long>(bytes)}}}};
+}
+
+/// Dynamic shared memory for `count` values of T a thread.
+template <class T>
+constexpr detail::dsl::options<1> shared_per_thread(int count = 1) {
+  return {{{detail::dsl::option_kind::shared_per_thread, {static_cast<long long>(sizeof(T)) * count}}}};
+}
+
+/// A cooperative launch, in which the whole grid can synchronise.
+constexpr detail::dsl::options<1> cooperative() { return {{{detail::dsl::option_kind::cooperative}}}; }
+
+/// The kernel has to trap or fail an assert() in every configuration.
+constexpr detail::dsl::options<1> expect_trap() { return {{{detail::dsl::option_kind::trap}}}; }
+
+constexpr detail::dsl::time_limit timeout(double seconds) {
+  return {{{{detail::dsl::option_kind::timeout, {}, {}, {}, seconds}}}};
+}
+
+/// Skips the test where one of these is not met.
+template <class... Rest>
+constexpr detail::dsl::options<1 + sizeof...(Rest)> needs(detail::core::requirement first, Rest... rest) {
+  return {{{detail::dsl::option_kind::needs, {}, {}, first}, {detail::dsl::option_kind::needs, {}, {}, rest}...}};
+}
+
+inline constexpr detail::core::requirement nvidia{detail::dsl::requirement_kind::nvidia};
+inline constexpr detail::core::requirement amd{detail::dsl::requirement_kind::amd};
+inline constexpr detail::core::requirement textures{detail::dsl::requirement_kind::textures};
+inline constexpr detail::core::requirement hardware{detail::dsl::requirement_kind::hardware};
+
+constexpr detail::core::requirement warp(unsigned lanes) { return {detail::dsl::requirement_kind::warp, lanes}; }
+
+constexpr detail::core::requirement memory(std::size_t bytes) { return {detail::dsl::requirement_kind::memory, bytes}; }
+
+/// The device, and the code that was compiled for it, are at least this architecture: sm(80) for sm_80.
+template <int Unused = 0>  // so that only a file which asks gets the witness
+static detail::core::requirement sm(unsigned architecture) {
+  return {detail::dsl::requirement_kind::sm, architecture, detail::launch::address_of(detail::dsl::witness<Unused>)};
+}
+
+}  // namespace ktest

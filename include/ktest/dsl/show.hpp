@@ -1,0 +1,79 @@
+// Values of the host as text.
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include <ktest/core/harness.hpp>
+#include <ktest/device/capture.hpp>
+#include <ktest/device/comparison.hpp>
+
+namespace ktest::detail::dsl {
+
+template <class T>
+using holds_characters =
+    std::enable_if_t<std::is_same_v<typename T::traits_type::char_type, char>, decltype(std::declval<T&>().data())>;
+template <class T>
+using holds_elements = std::void_t<typename T::value_type, decltype(std::declval<const T&>().begin())>;
+template <class T>
+using has_enumerator_names = decltype(enumerator_name(std::declval<T>()));
+
+/// A C string, std::string or std::string_view as doctest's string.
+template <class Text>
+doctest::String text_of(const Text& text) {
+  if constexpr (device::is_valid<holds_characters, Text>) {
+    return {text.data(), static_cast<unsigned>(text.size())};
+  } else {
+    return text;
+  }
+}
+
+template <class T>
+doctest::String show(const T& operand);
+
+template <class Container>
+doctest::String show_elements(const Container& elements) {
+  constexpr std::size_t most = 16;
+  doctest::String text = "{";
+  std::size_t count = 0;
+  for (auto element = elements.begin(); element != elements.end(); ++element, ++count) {
+    if (count > 0 && count < most) text += ", ";
+    if (count < most) text += show<typename Container::value_type>(*element);
+  }
+  if (count > most) text += ", and " + show(count - most) + " more";
+  return text + "}";
+}
+
+template <class T>
+doctest::String show(const T& operand) {
+  if constexpr (std::is_same_v<T, device::no_operand>) {
+    return {};
+  } else if constexpr (device::is_valid<has_enumerator_names, T>) {
+    return enumerator_name(operand);
+  } else if constexpr (device::kind_of<T>() != core::value_kind::bytes) {
+    return core::value_text(device::capture(operand));
+  } else if constexpr (device::is_valid<holds_characters, T>) {
+    return core::quoted_text(operand.data(), operand.size());
+  } else if constexpr (device::is_valid<holds_elements, T>) {
+    return show_elements(operand);
+  } else {
+    const doctest::String text = doctest::toString(operand);
+    const bool use_bytes = std::is_trivially_copyable_v<T> && text == "{?}";
+    return use_bytes ? core::value_text(device::capture(operand)) : text;
+  }
+}
+
+/// A `const char*` may be a device pointer or lack its NUL, so it is read only where it was compared with a string.
+template <class Other, class T>
+doctest::String show_beside(const T& side) {
+  if constexpr (std::is_same_v<T, const char*> && device::is_valid<holds_characters, std::decay_t<Other>>) {
+    return core::quoted_text(side, __builtin_strlen(side));
+  } else {
+    return show(device::as_compared<Other>(side));
+  }
+}
+
+}  // namespace ktest::detail::dsl

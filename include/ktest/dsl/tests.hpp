@@ -1,0 +1,78 @@
+// The macros that declare tests.
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <ktest/backend/cuda.hpp>
+#include <ktest/core/harness.hpp>
+#include <ktest/device/log.hpp>
+#include <ktest/dsl/describe.hpp>
+
+namespace ktest::detail::dsl {
+
+/// Its address stands for this translation unit.
+static const bool this_file = core::register_file(backend::table, &device::bound_log);
+
+/// Names a test alike in the host's and the device's pass, which __COUNTER__ does not, even when two share a line.
+__host__ __device__ constexpr unsigned long long identify(const char* text, unsigned long long line) {
+  unsigned long long hash = line;
+  for (; *text != '\0'; ++text) hash = (hash ^ static_cast<unsigned char>(*text)) * 0x100000001b3;
+  return hash;
+}
+
+template <class Test>
+__global__ void device_test() {
+  Test::body();
+}
+
+}  // namespace ktest::detail::dsl
+
+#define KTEST_DETAIL_NAME(name, ...) name
+
+#define KTEST_DETAIL_REGISTER(kind, describe, body, kernel, ...)                                                  \
+  [[maybe_unused]] static const bool DOCTEST_ANONYMOUS(ktest_registered_) = ::ktest::detail::core::register_test( \
+      {::ktest::detail::core::test_kind::kind,                                                                    \
+       {__FILE__, __LINE__},                                                                                      \
+       &::ktest::detail::dsl::this_file,                                                                          \
+       decltype(::ktest::detail::dsl::holds_decorator(__VA_ARGS__))::value,                                       \
+       [](::ktest::detail::core::description& ktest_test) {                                                       \
+         ::ktest::detail::dsl::describe(ktest_test, __VA_ARGS__);                                                 \
+       },                                                                                                         \
+       body,                                                                                                      \
+       kernel},                                                                                                   \
+      KTEST_DETAIL_NAME(__VA_ARGS__, ~), doctest_detail_test_suite_ns::getCurrentTestSuite())
+
+#define KTEST_DETAIL_TEST(text) ktest_test_body<::ktest::detail::dsl::identify(__FILE__ text, __LINE__)>
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and specifiers
+#define KTEST_DETAIL_WITH_BODY(test, specifiers, registration) \
+  namespace {                                                  \
+  template <unsigned long long>                                \
+  struct ktest_test_body;                                      \
+  template <>                                                  \
+  struct test {                                                \
+    static specifiers void body();                             \
+  };                                                           \
+  }                                                            \
+  registration;                                                \
+  specifiers void test::body()
+
+#define KTEST_DETAIL_DEVICE_TEST(test, ...)                                                               \
+  KTEST_DETAIL_WITH_BODY(                                                                                 \
+      test, __device__ __forceinline__,                                                                   \
+      KTEST_DETAIL_REGISTER(device, describe_launch, nullptr,                                             \
+                            ::ktest::detail::launch::address_of(::ktest::detail::dsl::device_test<test>), \
+                            __VA_ARGS__))
+
+#define KTEST_DETAIL_HOST_TEST(test, ...) \
+  KTEST_DETAIL_WITH_BODY(test, , KTEST_DETAIL_REGISTER(host, describe_launch, test::body, nullptr, __VA_ARGS__))
+// NOLINTEND(bugprone-macro-parentheses)
+
+/// KTEST_DEVICE(name, options...) { body }: every thread runs the body, once for each configuration.
+#define KTEST_DEVICE(...) KTEST_DETAIL_DEVICE_TEST(KTEST_DETAIL_TEST(#__VA_ARGS__), __VA_ARGS__)
+
+/// KTEST_HOST(name, options...) { body }: host code that needs a device.
+#define KTEST_HOST(...) KTEST_DETAIL_HOST_TEST(KTEST_DETAIL_TEST(#__VA_ARGS__), __VA_ARGS__)
+
+/// KTEST_EXPECT_PTX(name, subject, expectations...); holds for the PTX of every architecture in the program.
+#define KTEST_EXPECT_PTX(...) KTEST_DETAIL_REGISTER(ptx, describe_code, nullptr, nullptr, __VA_ARGS__)

@@ -1,0 +1,71 @@
+// One process's use of one device: its log, its buffers, and what a synchronisation finds.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include <ktest/core/backend.hpp>
+#include <ktest/core/limits.hpp>
+#include <ktest/data/guarded_heap.hpp>
+#include <ktest/launch/log_reader.hpp>
+
+namespace ktest::detail::launch {
+
+struct findings {
+  log_content log;
+  std::vector<data::guard_damage> damage;
+  core::status error;
+  bool context_lost = false;  // the error stays, and only a new process can use the device again
+};
+
+class device_session {
+ public:
+  device_session(const core::backend& table, std::vector<const void*> log_symbols, int ordinal)
+      : backend_(table), ordinal_(ordinal), log_(table, std::move(log_symbols)), heap_(table) {}
+
+  [[nodiscard]] core::status open() {
+    const core::status status = select();
+    return status.ok() ? log_.open() : status;
+  }
+
+  /// Before each test, since the one before may have chosen another device.
+  [[nodiscard]] core::status select() const { return backend_.select_device(ordinal_); }
+
+  /// Waits for the device, and takes all that has gone wrong since the last time.
+  [[nodiscard]] findings collect() {
+    findings found;
+    found.error = backend_.take_pending_error();
+    if (const core::status waited = backend_.wait(); !waited.ok()) found.error = waited;
+    // Which errors stay differs between runtimes and versions, so the device is simply asked again.
+    found.context_lost = !found.error.ok() && !backend_.wait().ok();
+    if (found.context_lost) {
+      found.log.failures = log_.salvage();
+      return found;
+    }
+
+    core::status status;
+    if (log_.was_reset()) {
+      heap_.forget_all();
+      status = log_.open();
+    }
+    if (status.ok()) status = log_.take(found.log);
+    if (status.ok()) status = heap_.inspect(found.damage);
+    if (!status.ok()) {
+      found.error = status;
+      found.context_lost = true;
+    }
+    return found;
+  }
+
+  [[nodiscard]] const core::backend& backend() const { return backend_; }
+  [[nodiscard]] const log_reader& log() const { return log_; }
+  [[nodiscard]] data::guarded_heap& heap() { return heap_; }
+
+ private:
+  const core::backend& backend_;
+  int ordinal_;
+  log_reader log_;
+  data::guarded_heap heap_;
+};
+
+}  // namespace ktest::detail::launch

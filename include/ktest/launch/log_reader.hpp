@@ -1,0 +1,114 @@
+// The host's side of the assertion log: sets it up, and takes out what kernels have written.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <ktest/core/assertion_log.hpp>
+#include <ktest/core/backend.hpp>
+
+namespace ktest::detail::launch {
+
+struct failed_assertion {
+  std::string site;
+  bool required = false;
+  std::optional<core::log_sample> lowest;  // missing when a fault cut the thread short
+  std::optional<core::log_counter> count;  // missing when device memory can no longer be read
+};
+
+struct log_content {
+  bool checked = false;
+  bool overflowed = false;
+  std::vector<failed_assertion> failures;
+};
+
+class log_reader {
+ public:
+  /// `symbols` are the files' pointers to the log.
+  log_reader(const core::backend& backend, std::vector<const void*> symbols)
+      : backend_(backend), symbols_(std::move(symbols)) {}
+
+  [[nodiscard]] core::status open() {
+    constexpr std::size_t record_bytes = core::log_sites * sizeof(core::log_record);
+    void* records = nullptr;
+    void* records_on_device = nullptr;
+    records_ = nullptr;
+    witness_ = nullptr;
+    core::status status = backend_.allocate_mapped(records, records_on_device, record_bytes);
+    if (status.ok()) status = backend_.allocate(log_, sizeof(core::assertion_log));
+    if (!status.ok()) return status;
+    records_ = static_cast<core::log_record*>(std::memset(records, 0, record_bytes));
+    empty_header_.records = static_cast<core::log_record*>(records_on_device);
+
+    for (const void* symbol : symbols_) {
+      status = backend_.write_symbol(symbol, static_cast<const void*>(&log_), sizeof log_);
+      if (status.ok()) witness_ = symbol;
+      // A file with no code for this device launches nothing, and the test that tries is told so.
+      if (!status.ok() && status.kind != core::error_kind::no_code) return status;
+    }
+    return clear();
+  }
+
+  /// Whether the device was reset since open(), which has freed the log and everything else.
+  [[nodiscard]] bool was_reset() const {
+    void* bound = nullptr;
+    return witness_ != nullptr && backend_.read_symbol(static_cast<void*>(&bound), witness_, sizeof bound).ok() &&
+           bound != log_;
+  }
+
+  /// Empties the log. The device must be idle.
+  [[nodiscard]] core::status take(log_content& content) {
+    core::log_header header{};
+    core::status status = backend_.copy(&header, log_, sizeof header);
+    if (!status.ok() || header.checked == 0) return status;
+    content.checked = true;
+    content.overflowed = header.overflowed != 0;
+    if (header.failed == 0) return backend_.copy(log_, &empty_header_, sizeof empty_header_);
+
+    std::vector<core::log_counter> counters(core::log_sites);
+    status = backend_.copy(counters.data(), static_cast<char*>(log_) + offsetof(core::assertion_log, counters),
+                           sizeof(core::assertion_log::counters));
+    content.failures = read_records(status.ok() ? counters.data() : nullptr);
+    std::memset(records_, 0, core::log_sites * sizeof(core::log_record));
+    return status.ok() ? clear() : status;
+  }
+
+  /// What can be known with no call to the runtime: after a fault, or while a kernel hangs.
+  [[nodiscard]] std::vector<failed_assertion> salvage() const { return read_records(nullptr); }
+
+ private:
+  [[nodiscard]] core::status clear() {
+    std::vector<char> empty(sizeof(core::assertion_log));
+    std::memcpy(empty.data(), &empty_header_, sizeof empty_header_);
+    return backend_.copy(log_, empty.data(), empty.size());
+  }
+
+  [[nodiscard]] std::vector<failed_assertion> read_records(const core::log_counter* counters) const {
+    std::vector<failed_assertion> failures;
+    for (unsigned slot = 0; records_ != nullptr && slot < core::log_sites; ++slot) {
+      const core::log_record& record = records_[slot];
+      if (record.complete == 0) continue;
+      failed_assertion failure{{record.site, ::strnlen(record.site, sizeof record.site)}, record.required != 0, {}, {}};
+      if (counters != nullptr) failure.count = counters[slot];
+      for (const core::log_sample& sample : record.samples) {
+        const bool lower = !failure.lowest || sample.global_rank < failure.lowest->global_rank;
+        if (sample.complete != 0 && lower) failure.lowest = sample;
+      }
+      failures.push_back(std::move(failure));
+    }
+    return failures;
+  }
+
+  const core::backend& backend_;
+  std::vector<const void*> symbols_;
+  const void* witness_ = nullptr;  // one of them that is bound
+  void* log_ = nullptr;
+  core::log_record* records_ = nullptr;
+  core::log_header empty_header_{};
+};
+
+}  // namespace ktest::detail::launch

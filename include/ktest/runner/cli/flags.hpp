@@ -1,0 +1,166 @@
+// Every flag, declared once: the parser, the environment variables and --help all come from these tables.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <ktest/runner/cli/settings.hpp>
+#include <ktest/support/text.hpp>
+
+namespace ktest::detail::runner {
+
+// The readers throw a usage_error that says what they take. The parser adds whose value it was.
+
+[[nodiscard]] inline bool read_switch(std::string_view value) {
+  if (value == "1" || value == "true" || value == "yes" || value == "on") return true;
+  if (value == "0" || value == "false" || value == "no" || value == "off") return false;
+  throw usage_error("it takes 1 or 0");
+}
+
+[[nodiscard]] inline int read_count(std::string_view value) {
+  const auto number = support::parse_integer<int>(value);
+  if (!number || *number < 0) throw usage_error("it takes a whole number, from 0");
+  return *number;
+}
+
+[[nodiscard]] inline double read_seconds(const std::string& value) {
+  char* end = nullptr;
+  const double seconds = std::strtod(value.c_str(), &end);
+  if (*end != '\0' || !std::isfinite(seconds) || seconds <= 0) throw usage_error("it takes seconds, above 0");
+  return seconds;
+}
+
+[[nodiscard]] inline std::vector<core::extent> read_group_sizes(std::string_view value) {
+  std::vector<core::extent> groups;
+  for (const std::string_view shape : support::split(value, ',')) {
+    std::vector<long long> axes;
+    for (const std::string_view axis : support::split(shape, 'x')) {
+      const auto size = support::parse_integer<long long>(support::trim(axis));
+      if (!size || axes.size() == 3) throw usage_error("it takes sizes and shapes, such as 48,8x8,4x4x2");
+      if (*size < 1) throw usage_error("a group has at least one thread on each axis");
+      axes.push_back(*size);
+    }
+    axes.resize(3, 1);
+    groups.push_back({axes[0], axes[1], axes[2]});
+  }
+  return groups;
+}
+
+[[nodiscard]] inline report_format read_format(std::string_view value) {
+  if (value == "console") return report_format::console;
+  if (value == "tap") return report_format::tap;
+  if (value == "junit") return report_format::junit;
+  throw usage_error("it takes one of console, tap and junit; with --out the console's report is shown as well");
+}
+
+[[nodiscard]] inline bool read_view(std::string_view value) {
+  if (value != "ptx") throw usage_error("it takes ptx");
+  return true;
+}
+
+struct own_flag {
+  std::string_view name;
+  std::string_view alias;  // doctest's spelling of the same
+  std::string_view value;  // its name in the help; empty for a switch
+  std::string_view help;
+  void (*apply)(settings& to, const std::string& value);
+};
+
+// clang-format off
+inline constexpr own_flag own_flags[] = {
+    {"compile-only", "", "", "assemble the kernels and check their code, but launch nothing",
+     [](settings& to, const std::string& value) { to.compile_only = read_switch(value); }},
+    {"require-gpu", "", "", "fail where there is no GPU",
+     [](settings& to, const std::string& value) { to.require_gpu = read_switch(value); }},
+    {"no-skips", "", "", "count every skipped test as failed",
+     [](settings& to, const std::string& value) { to.no_skips = read_switch(value); }},
+    {"list", "ltc", "", "list the chosen tests, and run none",
+     [](settings& to, const std::string& value) { to.list = read_switch(value); }},
+    {"test", "", "NAME", "choose the test of exactly this name; may be repeated",
+     [](settings& to, const std::string& value) { to.tests.push_back(value); }},
+    {"group-size", "", "48,8x8", "launch only these group sizes",
+     [](settings& to, const std::string& value) { to.group_sizes = read_group_sizes(value); }},
+    {"device", "", "N", "launch on this device (default 0)",
+     [](settings& to, const std::string& value) { to.device = read_count(value); }},
+    {"show", "", "ptx", "print the code that the checks see",
+     [](settings& to, const std::string& value) { to.show_ptx = read_view(value); }},
+    {"cuda-path", "", "DIR", "look for ptxas and cuobjdump in DIR/bin, and nowhere else",
+     [](settings& to, const std::string& value) { to.cuda_path = value; }},
+    {"timeout", "", "SECONDS", "the limit for a test that sets none of its own (default 60)",
+     [](settings& to, const std::string& value) { to.timeout = read_seconds(value); }},
+    {"no-isolation", "", "", "run in one process and without limits, for a debugger",
+     [](settings& to, const std::string& value) { to.no_isolation = read_switch(value); }},
+    {"reporters", "r", "console|tap|junit", "the report's format",
+     [](settings& to, const std::string& value) { to.format = read_format(value); }},
+    {"out", "o", "FILE", "write the report here, and the console's to standard output",
+     [](settings& to, const std::string& value) { to.out = value; }},
+    {"help", "h", "", "print this",
+     [](settings& to, const std::string& value) { to.help = read_switch(value); }},
+};
+// clang-format on
+
+/// A flag that is checked here and then handed to doctest, which would ignore a wrong one.
+struct doctest_flag {
+  enum class takes { patterns, number, order, nothing };
+
+  std::string_view name;
+  std::string_view alias;
+  takes value;
+  std::string_view help;
+};
+
+inline constexpr doctest_flag doctest_flags[] = {
+    {"test-case", "tc", doctest_flag::takes::patterns, "choose tests by name; * and ? are wildcards, commas separate"},
+    {"test-case-exclude", "tce", doctest_flag::takes::patterns, "leave them out"},
+    {"test-suite", "ts", doctest_flag::takes::patterns, "choose tests by suite"},
+    {"test-suite-exclude", "tse", doctest_flag::takes::patterns, "leave them out"},
+    {"source-file", "sf", doctest_flag::takes::patterns, "choose tests by file"},
+    {"source-file-exclude", "sfe", doctest_flag::takes::patterns, "leave them out"},
+    {"subcase", "sc", doctest_flag::takes::patterns, "choose subcases"},
+    {"subcase-exclude", "sce", doctest_flag::takes::patterns, "leave them out"},
+    {"subcase-filter-levels", "scfl", doctest_flag::takes::number, "filter subcases only to this depth"},
+    {"case-sensitive", "cs", doctest_flag::takes::nothing, "tell upper from lower case in patterns"},
+    {"order-by", "ob", doctest_flag::takes::order, "the order of the tests (default file)"},
+    {"rand-seed", "rs", doctest_flag::takes::number, "the seed for --order-by=rand"},
+    {"first", "f", doctest_flag::takes::number, "begin at this test, counting from 1"},
+    {"last", "l", doctest_flag::takes::number, "end after this test"},
+    {"no-skip", "ns", doctest_flag::takes::nothing, "run the tests marked doctest::skip too"},
+};
+
+/// "compile-only" is also KTEST_COMPILE_ONLY.
+[[nodiscard]] inline std::string variable_of(const own_flag& flag) {
+  std::string name = "KTEST_";
+  for (const char letter : flag.name) name += letter == '-' ? '_' : static_cast<char>(letter - 'a' + 'A');
+  return name;
+}
+
+[[nodiscard]] inline std::string_view value_name(const doctest_flag& flag) {
+  switch (flag.value) {
+    case doctest_flag::takes::patterns: return "PATTERNS";
+    case doctest_flag::takes::number: return "N";
+    case doctest_flag::takes::order: return "file|suite|name|rand";
+    default: return "";
+  }
+}
+
+[[nodiscard]] inline std::string help_text(const std::string& program) {
+  const auto row = [](const auto& flag, std::string_view value) {
+    std::string spelling = "  ";
+    if (!flag.alias.empty()) spelling.append("-").append(flag.alias).append(", ");
+    spelling.append("--").append(flag.name).append(value.empty() ? "" : "=").append(value);
+    spelling.resize(std::max<std::size_t>(spelling.size() + 2, 40), ' ');
+    return spelling.append(flag.help).append("\n");
+  };
+  std::string text = "usage: " + program + " [flags]\n\n";
+  text += "ktest's flags. Each is also an environment variable, such as KTEST_COMPILE_ONLY=1.\n";
+  for (const own_flag& flag : own_flags) text += row(flag, flag.value);
+  text += "\ndoctest's filters:\n";
+  for (const doctest_flag& flag : doctest_flags) text += row(flag, value_name(flag));
+  return text + "\nExit status: 0 nothing failed, 1 something failed, 2 wrong usage, 77 nothing was checked.\n";
+}
+
+}  // namespace ktest::detail::runner

@@ -1,0 +1,35 @@
+// The command that shows a failure again.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <ktest/core/result.hpp>
+#include <ktest/runner/cli/settings.hpp>
+#include <ktest/runner/report/escape.hpp>
+#include <ktest/support/number.hpp>
+#include <ktest/support/text.hpp>
+
+namespace ktest::detail::runner {
+
+/// Runs that test alone, at the group size of its first failure, under the settings that bear on its result.
+[[nodiscard]] inline std::string replay_command(const settings& run, const core::test_result& result) {
+  std::string command = shell_word(run.program) + " --test=" + shell_word(result.name);
+
+  std::vector<std::string> groups;
+  for (const core::iteration& turn : result.failures.front().inside) {
+    if (turn.what == core::iteration::kind::group) groups.push_back(turn.value);
+  }
+  if (!groups.empty()) command += " --group-size=" + support::join(groups, ",");
+
+  if (run.compile_only) command += " --compile-only";
+  if (run.require_gpu) command += " --require-gpu";
+  if (run.no_skips) command += " --no-skips";
+  if (run.runs_marked_skips()) command += " --no-skip";
+  if (run.device != 0) command += " --device=" + std::to_string(run.device);
+  if (run.timeout) command += " --timeout=" + support::shortest_text(*run.timeout);
+  if (!run.cuda_path.empty()) command += " --cuda-path=" + shell_word(run.cuda_path);
+  return command;
+}
+
+}  // namespace ktest::detail::runner

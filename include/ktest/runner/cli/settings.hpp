@@ -1,0 +1,53 @@
+// What the command line and the environment ask of a run.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include <ktest/core/shape.hpp>
+
+namespace ktest::detail::runner {
+
+inline constexpr double default_timeout_seconds = 60;
+
+enum class exit_status { nothing_failed = 0, something_failed = 1, wrong_usage = 2, nothing_checked = 77 };
+
+/// Ends the run with exit_status::wrong_usage.
+struct usage_error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+enum class report_format { console, tap, junit };
+
+struct settings {
+  std::string program;  // as it was called
+
+  bool help = false;
+  bool list = false;
+  std::vector<std::string> tests;
+  std::map<std::string, std::string> doctest_options;  // by their long names
+
+  bool compile_only = false;
+  bool require_gpu = false;
+  bool no_skips = false;
+  int device = 0;
+  std::vector<core::extent> group_sizes;
+  std::optional<double> timeout;
+  bool no_isolation = false;
+  std::string cuda_path;
+
+  bool show_ptx = false;
+  report_format format = report_format::console;
+  std::string out;
+
+  /// doctest's --no-skip, which is not ktest's --no-skips.
+  [[nodiscard]] bool runs_marked_skips() const {
+    const auto found = doctest_options.find("no-skip");
+    return found != doctest_options.end() && found->second == "1";
+  }
+};
+
+}  // namespace ktest::detail::runner

@@ -1,0 +1,181 @@
+// Runs tests in this process, one at a time: as the worker, or under --no-isolation.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <ktest/codegen/codegen.hpp>
+#include <ktest/runner/catalogue.hpp>
+#include <ktest/runner/execution/device_access.hpp>
+#include <ktest/runner/execution/doctest_events.hpp>
+#include <ktest/runner/execution/running_test.hpp>
+#include <ktest/runner/execution/sweeps.hpp>
+#include <ktest/runner/placeholder_device.hpp>
+
+namespace ktest::detail::runner {
+
+class executor {
+ public:
+  /// `upcoming` are the tests that it will be asked to run.
+  executor(const catalogue& all, std::vector<std::size_t> upcoming, const settings& run)
+      : all_(all), upcoming_(std::move(upcoming)), run_(run), device_(program_registry(), run) {
+    doctest_options inside_a_test;
+    for (const auto& [name, value] : run.doctest_options) {
+      if (support::starts_with(name, "subcase") || name == "case-sensitive") inside_a_test[name] = value;
+    }
+    configure<forwarding_reporter>(context_, "ktest-forward", inside_a_test);
+    active_ = this;
+  }
+  executor(const executor&) = delete;
+  executor& operator=(const executor&) = delete;
+  ~executor() { active_ = nullptr; }
+
+  /// Starting the driver takes time, so tests of generated code alone do without.
+  [[nodiscard]] device_report probe() {
+    const auto needs_device = [&](std::size_t index) { return all_[index].needs_device(); };
+    const bool needed = run_.require_gpu || std::any_of(upcoming_.begin(), upcoming_.end(), needs_device);
+    return needed ? device_.report() : device_report{};
+  }
+
+  void run(std::size_t index, const turn_path& resume_after, observer& to) {
+    running_test test(all_[index], run_, device_, to, resume_after);
+    set_current(&test);
+    if (test.self.entry == nullptr) {
+      // A plain TEST_CASE may launch kernels that assert, so the log has to be bound.
+      prepare_device();
+      test.record.tell(&observer::allowed, time_limit(test));
+    }
+    run_case(context_, *test.self.doctest_case);
+    test.finish();
+    set_current(nullptr);
+  }
+
+  /// For another thread, when the test has run out of time. False when no test is running.
+  bool salvage() {
+    const std::lock_guard lock(current_mutex_);
+    if (current_test != nullptr) current_test->salvage();
+    return current_test != nullptr;
+  }
+
+  /// The function of every ktest test's doctest case.
+  static void run_current_test() { active_->run_body(*current_test); }
+
+  /// For a buffer that outlives its test.
+  static void release_buffer(const void* elements) {
+    launch::device_session* const session = active_ != nullptr ? active_->device_.session() : nullptr;
+    if (session != nullptr) session->heap().release(elements);
+  }
+
+ private:
+  void set_current(running_test* test) {
+    const std::lock_guard lock(current_mutex_);
+    current_test = test;
+  }
+
+  bool prepare_device() {
+    const launch::device_session* const session = device_.open();
+    if (session != nullptr) static_cast<void>(session->select());  // a failure shows at the next synchronisation
+    return session != nullptr;
+  }
+
+  [[nodiscard]] double time_limit(const running_test& test) const {
+    const double decorated = test.self.doctest_case->m_timeout;
+    return test.options.timeout.value_or(decorated > 0 ? decorated : run_.timeout.value_or(default_timeout_seconds));
+  }
+
+  void run_body(running_test& test) {
+    const bool launches = test.self.needs_device() && prepare_device();
+    const core::description description = read_arguments(test, launches);
+    // The clock starts once the device has. doctest enters the body again for each subcase.
+    if (!std::exchange(test.clock_started, true)) test.record.tell(&observer::allowed, time_limit(test));
+
+    const core::test_entry& entry = *test.self.entry;
+    const codegen::time_limit limit{time_limit(test),
+                                    [&](double seconds) { test.record.tell(&observer::allowed, seconds); }};
+    if (entry.kind == core::test_kind::ptx)
+      return report(test, code().check_ptx(description.code, entry.where, limit), "");
+    if (entry.kind == core::test_kind::device && device_.report().what == device_report::state::absent) {
+      return report(test, code().assemble(entry.kernel, entry.where, limit), ", not run: " + device_.report().text);
+    }
+
+    static_cast<void>(test.session());
+    if (entry.kind == core::test_kind::device) return run_device_test(test, entry.kernel);
+    enforce_needs(test, test.options, nullptr);
+    if (test.options.expects_trap) test.turns.expect_trap();
+    entry.body();
+  }
+
+  [[nodiscard]] static core::description read_arguments(running_test& test, bool launches) {
+    std::optional<placeholder_device> placeholder;
+    if (!launches) placeholder.emplace();
+    core::description description = describe(test.self);
+    if (launches || !placeholder->was_taken()) {
+      reject_mistakes(test, description.options);
+      test.options = launch::make_request(description.options);
+    }
+    return description;
+  }
+
+  /// These launches are no checks, so that a body with no assertion does not pass.
+  static void run_device_test(running_test& test, const void* kernel) {
+    const core::sweep_plan plan = plan_sweep(test, kernel, {});
+    void* no_arguments[] = {nullptr};
+    for (std::size_t index = 0; index < plan.shapes.size(); ++index) {
+      if (!enter_configuration(test, plan, index)) continue;
+      launch_and_wait(test, kernel, plan.shapes[index], no_arguments, false);
+      test.leave();
+    }
+  }
+
+  static void report(running_test& test, const codegen::verdict& verdict, const std::string& skip_suffix) {
+    if (verdict.checked) test.record.check();
+    if (verdict.assembled) test.record.tell(&observer::assembled);
+    for (const core::failure& failure : verdict.failures) test.record.fail(failure);
+    for (const std::string& note : verdict.notes) test.record.tell(&observer::noted, note);
+    for (const auto& [title, text] : verdict.listings) test.record.tell(&observer::listed, core::listing{title, text});
+    if (!verdict.skip_reason.empty()) test.record.tell(&observer::skipped, verdict.skip_reason + skip_suffix);
+  }
+
+  /// The program's own code. It hears of all upcoming tests first, so that each module is assembled once.
+  [[nodiscard]] codegen::program& code() {
+    if (code_) return *code_;
+    code_.emplace(program_registry().kernels, codegen::settings{run_.cuda_path, run_.show_ptx});
+    const placeholder_device placeholder;
+    for (const std::size_t index : upcoming_) announce(all_[index]);
+    return *code_;
+  }
+
+  void announce(const test& upcoming) {
+    if (upcoming.entry == nullptr) return;
+    if (upcoming.entry->kind == core::test_kind::device && device_.report().what == device_report::state::absent) {
+      code_->will_assemble(upcoming.entry->kernel);
+    }
+    try {
+      if (upcoming.entry->kind == core::test_kind::ptx) code_->will_check(describe(upcoming).code);
+    } catch (...) {  // NOLINT(bugprone-empty-catch): it is thrown again when that test runs, and fails it
+    }
+  }
+
+  static inline executor* active_ = nullptr;
+
+  const catalogue& all_;
+  std::vector<std::size_t> upcoming_;
+  settings run_;
+  device_access device_;
+  doctest::Context context_;
+  std::optional<codegen::program> code_;
+  std::mutex current_mutex_;
+};
+
+/// Made once, since it registers cases with doctest.
+[[nodiscard]] inline const catalogue& program_catalogue() {
+  static const catalogue all = make_catalogue(program_registry(), executor::run_current_test);
+  return all;
+}
+
+}  // namespace ktest::detail::runner

@@ -1,0 +1,81 @@
+// What a synchronisation found, worded as failures.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <ktest/core/backend.hpp>
+#include <ktest/core/failure.hpp>
+#include <ktest/core/location.hpp>
+#include <ktest/data/guarded_heap.hpp>
+#include <ktest/launch/log_reader.hpp>
+#include <ktest/runner/execution/value_text.hpp>
+#include <ktest/support/text.hpp>
+
+namespace ktest::detail::runner {
+
+[[nodiscard]] inline core::failure failure_at(core::location where, std::string heading, std::string detail = "") {
+  return {where.file, where.line, std::move(heading), std::move(detail)};
+}
+
+/// A site is "line\nfile\ntext", which the device's log may have cut short.
+[[nodiscard]] inline core::failure failure_at_site(std::string_view site, std::string detail) {
+  std::vector<std::string_view> parts = support::split(site, '\n');
+  parts.resize(3);
+  return {std::string(parts[1]), support::parse_integer<int>(parts[0]).value_or(0), std::string(parts[2]),
+          std::move(detail)};
+}
+
+[[nodiscard]] inline std::string error_text(const core::status& error) {
+  return std::string(error.name) + ": " + error.description;
+}
+
+[[nodiscard]] inline std::string thread_text(const core::log_sample& lowest, const core::log_counter* count) {
+  const auto triple = [](const unsigned(&index)[3]) {
+    return "(" + std::to_string(index[0]) + "," + std::to_string(index[1]) + "," + std::to_string(index[2]) + ")";
+  };
+  std::string text = "group " + triple(lowest.group) + ", thread " + triple(lowest.thread);
+  if (count == nullptr) return text + " and perhaps more threads";
+  if (count->beyond_known_threads != 0) {
+    return count->failures > 1 ? text + " and " + support::counted(count->failures - 1, "more time") : text;
+  }
+  if (count->threads > 1) text += " and " + support::counted(count->threads - 1, "more thread");
+  return count->failures > count->threads ? text + ", " + std::to_string(count->failures) + " times" : text;
+}
+
+[[nodiscard]] inline core::failure to_failure(const launch::failed_assertion& assertion, const core::backend& backend) {
+  if (!assertion.lowest) return failure_at_site(assertion.site, "the kernel ended before it could store the values");
+  const core::log_sample& lowest = *assertion.lowest;
+  core::failure failure = failure_at_site(
+      assertion.site,
+      comparison_text(value_text(lowest.left, &backend), lowest.compared, value_text(lowest.right, &backend)));
+  failure.thread = thread_text(lowest, assertion.count ? &*assertion.count : nullptr);
+  return failure;
+}
+
+[[nodiscard]] inline core::failure to_failure(const data::guard_damage& damage) {
+  const std::string elements = damage.first == damage.last
+                                   ? "element " + std::to_string(damage.first)
+                                   : "elements " + std::to_string(damage.first) + " to " + std::to_string(damage.last);
+  return failure_at(damage.buffer.made_at,
+                    damage.first < 0 ? "a buffer was written before its start" : "a buffer was written past its end",
+                    elements + " of " + std::to_string(damage.buffer.count));
+}
+
+/// An error that was waiting at a synchronisation.
+[[nodiscard]] inline core::failure to_failure(const core::status& error, bool context_lost, bool trap_expected,
+                                              core::location where) {
+  if (!context_lost) {
+    return failure_at(where, "a <<<>>> launch or a call to the runtime failed before this synchronisation",
+                      error_text(error) + "\nif the test expects this error, take it with cudaGetLastError()");
+  }
+  if (error.kind == core::error_kind::trapped) {
+    return failure_at(where, "a kernel trapped or failed an assert()", error_text(error));
+  }
+  return failure_at(where, trap_expected ? "a kernel faulted where it had to trap" : "a kernel faulted",
+                    error_text(error));
+}
+
+}  // namespace ktest::detail::runner

@@ -1,0 +1,169 @@
+// The test that is running: how it fails, skips and stops, its loops, and its synchronisations with the device.
+#pragma once
+
+#include <algorithm>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <ktest/core/location.hpp>
+#include <ktest/launch/device_session.hpp>
+#include <ktest/launch/request.hpp>
+#include <ktest/runner/catalogue.hpp>
+#include <ktest/runner/cli/settings.hpp>
+#include <ktest/runner/execution/device_access.hpp>
+#include <ktest/runner/execution/failures.hpp>
+#include <ktest/runner/execution/recorder.hpp>
+#include <ktest/runner/execution/turns.hpp>
+
+namespace ktest::detail::runner {
+
+class running_test {
+ public:
+  running_test(const test& which, const settings& run_settings, device_access& device_of_process, observer& to,
+               turn_path resume_after)
+      : self(which), run(run_settings), device(device_of_process), record(to), turns(std::move(resume_after)) {}
+
+  const test& self;
+  const settings& run;
+  device_access& device;
+  recorder record;
+  turn_stack turns;
+
+  launch::request options;                 // the test's own, which are the defaults of its sweeps
+  bool swept_any = false;                  // a sweep had a configuration
+  std::optional<std::string> empty_sweep;  // why one had none
+  bool clock_started = false;
+
+  /// Held while the device is used. Assertions never take it, so a stream's callback can make them during a wait.
+  std::recursive_mutex device_mutex;
+
+  [[noreturn]] void fail_and_stop(const core::failure& failure) {
+    record.fail(failure);
+    stop();
+  }
+
+  [[noreturn]] void skip(const std::string& reason) {
+    record.tell(&observer::skipped, reason);
+    stop();
+  }
+
+  /// Ends the body before its end, so that what it has not done yet is not held against it.
+  [[noreturn]] void stop() {
+    stopped_ = true;
+    end_case();
+  }
+
+  /// Ends the test unless there is a device to use.
+  [[nodiscard]] launch::device_session& session() {
+    stop_if_due();
+    if (launch::device_session* const open = device.open()) return *open;
+    const device_report& report = device.report();
+    if (report.what == device_report::state::absent) skip("not run: " + report.text);
+    fail_and_stop(failure_at(self.where(), report.text));
+  }
+
+  /// Never throws, for destructors. `cause`, if given, is how the test itself met an error that may be a fault.
+  void collect(core::location where, const core::failure* cause = nullptr) {
+    const std::lock_guard lock(device_mutex);
+    launch::device_session* const open = device.session();
+    const launch::findings found = open != nullptr ? open->collect() : launch::findings{};
+
+    if (found.log.checked) record.check();
+    const bool thread_stopped = open != nullptr && report_assertions(found.log.failures, open->backend());
+    if (found.log.overflowed) {
+      record.fail(failure_at(where, "more than " + std::to_string(core::log_sites) +
+                                        " assertions failed on the device, and the rest are not shown"));
+    }
+    const bool trapped_as_expected =
+        found.context_lost && turns.expects_trap() && found.error.kind == core::error_kind::trapped;
+    if (trapped_as_expected) {
+      record.check();
+    } else if (!thread_stopped) {  // whatever else went wrong may only follow from the missing thread
+      for (const data::guard_damage& damage : found.damage) record.fail(to_failure(damage));
+      if (cause != nullptr) {
+        record.fail(*cause);
+      } else if (!found.error.ok()) {
+        record.fail(to_failure(found.error, found.context_lost, turns.expects_trap(), where));
+      }
+    }
+    // The launches of a device test do not depend on each other, as the statements of a host body do.
+    if (thread_stopped && !is_device_test()) stop_due_ = true;
+    if (found.context_lost) lose_device();
+  }
+
+  void synchronize(core::location where) {
+    collect(where);
+    stop_if_due();
+  }
+
+  /// Reports what kernels have stored so far. Another thread may call it while the test's own is waiting for one.
+  void salvage() {
+    if (const launch::device_session* const open = device.session())
+      report_assertions(open->log().salvage(), open->backend());
+  }
+
+  [[nodiscard]] bool enter(const core::iteration& turn, bool expects_trap) {
+    // What was launched before the turn is not its fault.
+    synchronize(self.where());
+    const std::lock_guard lock(device_mutex);
+    if (!turns.enter(expects_trap, is_device_test())) return false;
+    record.enter(turn);
+    return true;
+  }
+
+  void leave() {
+    const std::lock_guard lock(device_mutex);
+    const bool unwinding = record.is_unwinding();
+    collect(self.where());
+    if (!unwinding) demand_trap();
+    record.leave();
+    turns.leave();
+    if (!unwinding) stop_if_due();
+  }
+
+  /// After the body, however it ended.
+  void finish() {
+    collect(self.where());
+    if (empty_sweep && !swept_any) return record.tell(&observer::skipped, *empty_sweep);
+    if (!stopped_) demand_trap();
+  }
+
+ private:
+  [[nodiscard]] bool is_device_test() const {
+    return self.entry != nullptr && self.entry->kind == core::test_kind::device;
+  }
+
+  void stop_if_due() {
+    if (stop_due_) stop();
+  }
+
+  /// True when one of them stopped its thread.
+  bool report_assertions(const std::vector<launch::failed_assertion>& assertions, const core::backend& backend) {
+    for (const launch::failed_assertion& assertion : assertions) record.fail(to_failure(assertion, backend));
+    return std::any_of(assertions.begin(), assertions.end(), [](const auto& assertion) { return assertion.required; });
+  }
+
+  void demand_trap() {
+    if (turns.owes_trap() && !stop_due_)
+      record.fail(failure_at(self.where(), "ktest::expect_trap(): no kernel trapped"));
+  }
+
+  void lose_device() {
+    const bool resumes = (is_device_test() || turns.expects_trap()) && !run.no_isolation;
+    if (!resumes && !turns.path().empty()) record.tell(&observer::noted, "the turns after the fault were not run");
+    record.lose_device(resumes ? turns.path() : turn_path{});
+    device.lose();
+    stop_due_ = true;
+  }
+
+  bool stop_due_ = false;
+  bool stopped_ = false;
+};
+
+/// Null between tests.
+inline running_test* current_test = nullptr;
+
+}  // namespace ktest::detail::runner

@@ -1,0 +1,100 @@
+// The worker: the program, started again by its supervisor, running one test after another as it is told.
+#pragma once
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include <ktest/runner/cli/command_line.hpp>
+#include <ktest/runner/execution/executor.hpp>
+#include <ktest/runner/isolation/events.hpp>
+#include <ktest/runner/isolation/record.hpp>
+#include <ktest/support/descriptor.hpp>
+#include <ktest/support/text.hpp>
+
+namespace ktest::detail::runner {
+
+/// The worker's ends of its two pipes.
+struct worker_channel {
+  int commands;
+  int events;
+};
+
+/// The channel, if this process was started as a worker. No program that a test starts will see it.
+[[nodiscard]] inline std::optional<worker_channel> take_worker_channel() {
+  const char* const value = std::getenv(worker_variable);
+  if (value == nullptr) return std::nullopt;
+  const std::vector<std::string_view> numbers = support::split(value, ',');
+  const worker_channel channel{support::parse_integer<int>(numbers.front()).value_or(-1),
+                               support::parse_integer<int>(numbers.back()).value_or(-1)};
+  ::unsetenv(worker_variable);
+  if (::fcntl(channel.commands, F_SETFD, FD_CLOEXEC) != 0 || ::fcntl(channel.events, F_SETFD, FD_CLOEXEC) != 0) {
+    throw usage_error(std::string(worker_variable) + " is set, which only ktest itself may do");
+  }
+  return channel;
+}
+
+class worker {
+ public:
+  explicit worker(worker_channel channel) : channel_(channel) {}
+
+  /// Exits instead of returning, so that what a user's main does after ktest::run happens once.
+  [[noreturn]] void serve() {
+    // Nothing may wait in a buffer when a test crashes.
+    std::setvbuf(stdout, nullptr, _IONBF, 0);
+    const settings run = read_settings(receive().fields, std::getenv);
+    executor tests(program_catalogue(), receive().indices(), run);
+    const device_report device = tests.probe();
+    std::thread([&] { await_hangup(tests); }).detach();
+    send({record_kind::ready, {enumerator_field(device.what), device.text}});
+
+    event_encoder events([&](const record& event) { send(event); });
+    for (const pid_t self = ::getpid();;) {
+      const std::vector<std::size_t> order = receive().indices();  // the test, then the turn to resume after
+      tests.run(order.at(0), {order.begin() + 1, order.end()}, events);
+      if (::getpid() != self) ::_exit(0);  // a child that the test forked, and that has come to the test's end too
+      std::cout.flush();
+      send({record_kind::finished});
+    }
+  }
+
+ private:
+  void send(const record& message) const {
+    if (support::write_all(channel_.events, encode(message))) return;
+    std::perror("ktest: the worker cannot reach its supervisor");
+    ::_exit(EXIT_FAILURE);
+  }
+
+  /// Exits when the supervisor hangs up.
+  [[nodiscard]] record receive() {
+    for (;;) {
+      if (std::optional<record> message = reader_.next()) return std::move(*message);
+      if (!support::read_some(channel_.commands, reader_.bytes())) std::exit(EXIT_SUCCESS);
+    }
+  }
+
+  /// The supervisor hangs up during a test whose time is over. If a kernel hangs, its failed assertions may say why.
+  void await_hangup(executor& tests) const {
+    sigset_t all;
+    ::sigfillset(&all);
+    ::pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    pollfd commands{channel_.commands, 0, 0};
+    while (::poll(&commands, 1, -1) < 0) {
+    }
+    if ((commands.revents & POLLHUP) != 0 && tests.salvage()) ::_exit(EXIT_FAILURE);
+  }
+
+  worker_channel channel_;
+  record_reader reader_;
+};
+
+}  // namespace ktest::detail::runner

@@ -1,0 +1,48 @@
+// What a running test makes known, as it happens, so that nothing is lost if its process dies.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include <ktest/core/failure.hpp>
+#include <ktest/core/result.hpp>
+
+namespace ktest::detail::runner {
+
+/// Names one turn of a test's loops: which turn it is within the test, then within that turn, and so on.
+using turn_path = std::vector<std::size_t>;
+
+enum class turn_end { unchecked, checked, abandoned };
+
+class observer {
+ public:
+  observer() = default;
+  observer(const observer&) = delete;
+  observer& operator=(const observer&) = delete;
+  virtual ~observer() = default;
+
+  /// The test may take so long from now.
+  virtual void allowed(double seconds) = 0;
+  /// Its first check was executed.
+  virtual void checked() = 0;
+  virtual void assembled() = 0;
+  virtual void failed(const core::failure& failure) = 0;
+  virtual void skipped(const std::string& reason) = 0;
+  virtual void noted(const std::string& text) = 0;
+  virtual void listed(const core::listing& listing) = 0;
+  virtual void entered(const core::iteration& turn) = 0;
+  virtual void left(turn_end how) = 0;
+  /// This process cannot use the device again. A fresh one goes on after `resume_after`, unless that is empty.
+  virtual void lost_device(const turn_path& resume_after) = 0;
+};
+
+/// Whether tests can launch, as found by the process that would do so.
+struct device_report {
+  enum class state { unneeded, ready, absent, broken };
+
+  state what = state::unneeded;
+  std::string text;  // its name, why there is none, or what is wrong
+};
+
+}  // namespace ktest::detail::runner

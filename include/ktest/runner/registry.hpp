@@ -1,0 +1,45 @@
+// What the program's test files register before main.
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include <ktest/core/backend.hpp>
+#include <ktest/core/code_test.hpp>
+#include <ktest/core/harness.hpp>
+#include <ktest/core/option.hpp>
+
+namespace ktest::detail {
+
+struct core::description {
+  doctest::detail::TestCase* decorated;
+  std::vector<option> options{};
+  code_test code{};
+};
+
+namespace runner {
+
+struct registered_test {
+  core::test_entry entry;
+  std::string name;
+  doctest::detail::TestSuite suite;
+};
+
+struct registry {
+  std::deque<registered_test> tests;  // doctest keeps pointers to their names
+  const core::backend* backend = nullptr;
+  std::vector<const void*> log_symbols;
+  std::vector<core::kernel_registration> kernels;
+};
+
+/// Never destroyed: a static buffer may outlive any other static.
+[[nodiscard]] inline registry& program_registry() {
+  static registry& only = *new registry;
+  return only;
+}
+
+}  // namespace runner
+}  // namespace ktest::detail

@@ -1,0 +1,73 @@
+// Keeps a user's text as text: on a terminal, in XML and in a shell command.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace ktest::detail::runner {
+
+/// The length of the UTF-8 character at the start, or 0 if it is malformed, a control, or not allowed in XML.
+[[nodiscard]] inline std::size_t printable_length(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text.front());
+  if (lead < 0x80) return lead >= 0x20 && lead != 0x7F ? 1 : 0;
+  const std::size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
+  if (lead < 0xC2 || lead > 0xF4 || text.size() < length) return 0;
+  char32_t code = lead & (0x7FU >> length);
+  for (std::size_t i = 1; i < length; ++i) {
+    const auto next = static_cast<unsigned char>(text[i]);
+    if ((next & 0xC0) != 0x80) return 0;
+    code = code << 6 | (next & 0x3FU);
+  }
+  constexpr char32_t least[] = {0, 0, 0xA0, 0x800, 0x10000};
+  const bool excluded = (code >= 0xD800 && code <= 0xDFFF) || code == 0xFFFE || code == 0xFFFF || code == 0x2028 ||
+                        code == 0x2029;  // the last two end a line for some readers
+  return code >= least[length] && code <= 0x10FFFF && !excluded ? length : 0;
+}
+
+[[nodiscard]] inline std::string escape_byte(char byte) {
+  if (byte == '\n') return "\\n";
+  if (byte == '\r') return "\\r";
+  if (byte == '\t') return "\\t";
+  constexpr std::string_view digits = "0123456789abcdef";
+  const auto bits = static_cast<unsigned char>(byte);
+  return {'\\', 'x', digits[bits / 16U], digits[bits % 16U]};
+}
+
+/// Valid UTF-8 with no control characters but those in `kept`. The rest is spelt as in C.
+[[nodiscard]] inline std::string printable(std::string_view text, std::string_view kept = "") {
+  std::string result;
+  while (!text.empty()) {
+    const std::size_t length = kept.find(text.front()) != std::string_view::npos ? 1 : printable_length(text);
+    result += length == 0 ? escape_byte(text.front()) : text.substr(0, length);
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return result;
+}
+
+[[nodiscard]] inline std::string replace_all(std::string_view text, char old, std::string_view replacement) {
+  std::string result;
+  for (const char each : text) result += each == old ? replacement : std::string_view(&each, 1);
+  return result;
+}
+
+[[nodiscard]] inline std::string xml_text(std::string_view text) {
+  const std::string safe = replace_all(printable(text, "\n\t\r"), '&', "&amp;");
+  return replace_all(replace_all(replace_all(safe, '<', "&lt;"), '>', "&gt;"), '\r', "&#13;");
+}
+
+/// A parser turns plain line ends and tabs in an attribute into spaces.
+[[nodiscard]] inline std::string xml_attribute(std::string_view text) {
+  return replace_all(replace_all(replace_all(xml_text(text), '"', "&quot;"), '\n', "&#10;"), '\t', "&#9;");
+}
+
+/// One word of a shell command, on one line.
+[[nodiscard]] inline std::string shell_word(std::string_view text) {
+  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,:@";
+  if (!text.empty() && text.find_first_not_of(plain) == std::string_view::npos) return std::string(text);
+  if (printable(text) == text) return "'" + replace_all(text, '\'', "'\\''") + "'";
+  return "$'" + printable(replace_all(replace_all(text, '\\', "\\\\"), '\'', "\\'")) + "'";
+}
+
+}  // namespace ktest::detail::runner

@@ -1,0 +1,73 @@
+// The report as JUnit XML.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <ktest/runner/report/escape.hpp>
+#include <ktest/runner/report/narrative.hpp>
+#include <ktest/runner/report/reporter.hpp>
+#include <ktest/support/number.hpp>
+
+namespace ktest::detail::runner {
+
+class junit_reporter final : public reporter {
+ public:
+  explicit junit_reporter(destination to) : to_(std::move(to)) {}
+
+  void begin_run(const run_outline& outline) override {
+    suite_ = outline.program.substr(outline.program.rfind('/') + 1);
+    device_ = outline.device;
+  }
+
+  void end_test(const core::test_result& result) override {
+    seconds_ += result.seconds;
+    cases_ += "    <testcase" + attribute("name", result.name) +
+              attribute("classname", result.suite.empty() ? suite_ : result.suite) + attribute("file", result.file) +
+              attribute("line", std::to_string(result.line)) +
+              attribute("time", support::fixed_text(result.seconds, 3));
+
+    const std::string below = result_text(result);
+    const std::string text = std::string(status_word(result.status)) + " " + printable(result.name) + "\n" + below;
+    if (result.status == core::test_status::failed) {
+      close_case("failure", attribute("message", heading_line(result.failures.front().first)), text);
+    } else if (result.status == core::test_status::skipped) {
+      close_case("skipped", attribute("message", result.skip_reason), text);
+    } else if (!below.empty()) {
+      close_case("system-out", "", text);
+    } else {
+      cases_ += "/>\n";
+    }
+  }
+
+  void end_run(const core::run_totals& totals) override {
+    const std::string counts = attribute("tests", std::to_string(totals.passed + totals.failed + totals.skipped)) +
+                               attribute("failures", std::to_string(totals.failed)) + attribute("errors", "0") +
+                               attribute("skipped", std::to_string(totals.skipped)) +
+                               attribute("time", support::fixed_text(seconds_, 3));
+    std::string head = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites" + counts + ">\n  <testsuite" +
+                       attribute("name", suite_) + counts + ">\n";
+    if (!device_.empty()) {
+      head += "    <properties><property name=\"device\"" + attribute("value", device_) + "/></properties>\n";
+    }
+    to_.write(head + cases_ + "  </testsuite>\n</testsuites>\n");
+  }
+
+ private:
+  static std::string attribute(const std::string& name, std::string_view value) {
+    return " " + name + "=\"" + xml_attribute(value) + "\"";
+  }
+
+  void close_case(const std::string& element, const std::string& attributes, const std::string& text) {
+    cases_ += ">\n      <" + element + attributes + ">" + xml_text(text) + "</" + element + ">\n    </testcase>\n";
+  }
+
+  destination to_;
+  std::string suite_;
+  std::string device_;
+  std::string cases_;
+  double seconds_ = 0;
+};
+
+}  // namespace ktest::detail::runner

@@ -1,0 +1,68 @@
+// What a reporter is told, and where it writes.
+#pragma once
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstddef>
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <ktest/core/result.hpp>
+#include <ktest/runner/cli/settings.hpp>
+#include <ktest/support/descriptor.hpp>
+
+namespace ktest::detail::runner {
+
+/// Unbuffered, so that a report is whole up to the moment at which anything goes wrong.
+class destination {
+ public:
+  /// A descriptor of its own, which no test can close or redirect.
+  static destination standard_output() { return {::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "standard output"}; }
+
+  static destination file(const std::string& path) {
+    return {::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), "--out=" + path};
+  }
+
+  void write(std::string_view text) const {
+    if (!support::write_all(file_.number(), text)) fail();
+  }
+
+  [[nodiscard]] int number() const { return file_.number(); }
+
+ private:
+  destination(int number, std::string name) : file_(number), name_(std::move(name)) {
+    if (!file_.is_open()) fail();
+  }
+
+  [[noreturn]] void fail() const {
+    throw usage_error("cannot write the report to " + name_ + ": " + std::strerror(errno));
+  }
+
+  support::descriptor file_;
+  std::string name_;
+};
+
+struct run_outline {
+  std::string program;
+  std::size_t tests = 0;
+  std::string device;  // where the tests run, or why they do not; empty if none needs a device
+};
+
+class reporter {
+ public:
+  reporter() = default;
+  reporter(const reporter&) = delete;
+  reporter& operator=(const reporter&) = delete;
+  virtual ~reporter() = default;
+
+  virtual void begin_run(const run_outline& outline) = 0;
+  virtual void begin_test(const std::string& /*name*/) {}
+  virtual void end_test(const core::test_result& result) = 0;
+  virtual void end_run(const core::run_totals& totals) = 0;
+};
+
+}  // namespace ktest::detail::runner

@@ -1,0 +1,134 @@
+// The supervisor: has the chosen tests run, judges them, and owns every report. It launches nothing.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <ktest/runner/catalogue.hpp>
+#include <ktest/runner/cli/replay.hpp>
+#include <ktest/runner/report/console.hpp>
+#include <ktest/runner/report/junit.hpp>
+#include <ktest/runner/report/tap.hpp>
+#include <ktest/runner/results/result_builder.hpp>
+#include <ktest/runner/venue.hpp>
+
+namespace ktest::detail::runner {
+
+using reporters = std::vector<std::unique_ptr<reporter>>;
+
+[[nodiscard]] inline reporters make_reporters(const settings& run) {
+  reporters made;
+  destination to = run.out.empty() ? destination::standard_output() : destination::file(run.out);
+  switch (run.format) {
+    case report_format::console:
+      made.push_back(std::make_unique<console_reporter>(std::move(to), !run.no_isolation));
+      break;
+    case report_format::tap: made.push_back(std::make_unique<tap_reporter>(std::move(to))); break;
+    case report_format::junit: made.push_back(std::make_unique<junit_reporter>(std::move(to))); break;
+  }
+  if (!run.out.empty())
+    made.push_back(std::make_unique<console_reporter>(destination::standard_output(), !run.no_isolation));
+  return made;
+}
+
+[[nodiscard]] inline std::string device_line(const device_report& device) {
+  switch (device.what) {
+    case device_report::state::ready: return "running on " + device.text;
+    case device_report::state::absent: return device.text + ", so nothing is launched";
+    default: return device.text;
+  }
+}
+
+[[nodiscard]] inline exit_status status_of(const core::run_totals& totals, report_format format) {
+  if (totals.failed > 0) return exit_status::something_failed;
+  // Meson takes 77 from a TAP test for an error, and sees the skips in the report anyway.
+  return totals.did_work || format == report_format::tap ? exit_status::nothing_failed : exit_status::nothing_checked;
+}
+
+class supervisor {
+ public:
+  supervisor(const settings& run, const reporters& reports, venue& place)
+      : run_(run), reports_(reports), place_(place) {}
+
+  [[nodiscard]] exit_status run(const catalogue& all, const std::vector<std::size_t>& chosen) {
+    const device_report device = place_.probe();
+    // The tests that need the device bear its failure. If there are none, it stands alone.
+    const auto bears_failure = [&](std::size_t index) {
+      return all[index].needs_device() && !is_marked_skip(all[index]);
+    };
+    const bool stands_alone =
+        device.what == device_report::state::broken && std::none_of(chosen.begin(), chosen.end(), bears_failure);
+
+    for (const auto& report : reports_)
+      report->begin_run({run_.program, chosen.size() + (stands_alone ? 1 : 0), device_line(device)});
+    if (stands_alone) report_device_failure(device);
+    for (std::size_t position = 0; position < chosen.size(); ++position) {
+      run_test(all[chosen[position]], position, position + 1 == chosen.size());
+    }
+    for (const auto& report : reports_) report->end_run(totals_);
+    return status_of(totals_, run_.format);
+  }
+
+ private:
+  [[nodiscard]] bool is_marked_skip(const test& which) const {
+    return which.doctest_case->m_skip && !run_.runs_marked_skips();
+  }
+
+  void report_device_failure(const device_report& device) {
+    result_builder builder = begin("the device", "", {run_.program.c_str(), 0});
+    builder.ended_badly(device.text);
+    end(std::move(builder).conclude({}));
+  }
+
+  void run_test(const test& which, std::size_t position, bool is_last) {
+    const doctest::TestCaseData& data = *which.doctest_case;
+    result_builder builder = begin(data.m_name, data.m_test_suite != nullptr ? data.m_test_suite : "", which.where());
+    const auto start = std::chrono::steady_clock::now();
+    if (place_.was_interrupted()) {
+      builder.skipped("not run: the run was interrupted");
+    } else if (is_marked_skip(which)) {
+      builder.skipped("marked doctest::skip; --no-skip runs it");
+    } else {
+      place_.run(position, builder);
+    }
+    if (is_last) place_.close(builder);
+
+    const auto expected_failures = static_cast<std::size_t>(std::max(data.m_expected_failures, 0));
+    core::test_result result = std::move(builder).conclude(
+        {data.m_should_fail, data.m_may_fail, expected_failures, data.m_no_output, run_.no_skips});
+    result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    if (result.status == core::test_status::failed) result.replay = replay_command(run_, result);
+    end(result);
+  }
+
+  [[nodiscard]] result_builder begin(const std::string& name, const std::string& suite, core::location where) {
+    for (const auto& report : reports_) report->begin_test(name);
+    core::test_result blank;
+    blank.name = name;
+    blank.suite = suite;
+    blank.file = where.file;
+    blank.line = where.line;
+    return result_builder(std::move(blank));
+  }
+
+  void end(const core::test_result& result) {
+    using status = core::test_status;
+    ++(result.status == status::passed   ? totals_.passed
+       : result.status == status::failed ? totals_.failed
+                                         : totals_.skipped);
+    totals_.did_work = totals_.did_work || result.did_work;
+    for (const auto& report : reports_) report->end_test(result);
+  }
+
+  const settings& run_;
+  const reporters& reports_;
+  venue& place_;
+  core::run_totals totals_;
+};
+
+}  // namespace ktest::detail::runner

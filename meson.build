@@ -1,0 +1,63 @@
+project(
+  'ktest',
+  'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0.1',
+  # Meson's own default, debug, passes -G to nvcc, and such code says nothing of the optimised one.
+  default_options: ['buildtype=debugoptimized', 'cpp_std=c++17', 'warning_level=3'],
+)
+
+cpp = meson.get_compiler('cpp')
+
+# The system's doctest, which on Debian has no pkg-config file; else the wrap.
+doctest_dep = dependency('doctest', version: '>=2.4.9', method: 'pkg-config', required: false, allow_fallback: false)
+if not doctest_dep.found()
+  wrap_forced = get_option('wrap_mode') == 'forcefallback' or 'doctest' in get_option('force_fallback_for')
+  if not wrap_forced and cpp.has_header('doctest/doctest.h')
+    doctest_dep = declare_dependency()
+  else
+    doctest_dep = subproject('doctest').get_variable('doctest_dep')
+  endif
+endif
+
+ktest_dep = declare_dependency(
+  include_directories: 'include',
+  dependencies: [doctest_dep, dependency('threads'), cpp.find_library('dl', required: false)],
+)
+
+# Debug information would double the time that this takes to compile.
+ktest_main = static_library(
+  'ktest-main',
+  'src/main.cpp',
+  dependencies: ktest_dep,
+  override_options: ['cpp_std=c++17', 'optimization=1', 'debug=false'],
+  build_by_default: false,
+)
+ktest_main_dep = declare_dependency(link_with: ktest_main, dependencies: ktest_dep)
+
+meson.override_dependency('ktest', ktest_dep)
+meson.override_dependency('ktest-main', ktest_main_dep)
+
+if meson.is_subproject() or not (get_option('examples') or get_option('tests'))
+  subdir_done()
+endif
+
+add_languages('cuda', native: false)
+
+add_project_arguments(get_option('werror') ? ['-Werror=all-warnings'] : [], language: 'cuda')
+# Under nvcc -Wpedantic only objects to the line markers that nvcc itself writes.
+cuda_options = ['warning_level=2', 'cuda_std=' + get_option('cpp_std')]
+gpu_args = get_option('gpu_arch') == '' ? [] : ['-arch=' + get_option('gpu_arch')]
+tap = {'args': ['--reporters=tap'], 'protocol': 'tap', 'timeout': 600}
+
+# Meson 1.0 expects a list of a .cu file's headers but does not ask nvcc for it, so that editing one rebuilds nothing.
+# Format this with the target's path in the build directory and the name of its one .cu file.
+track_headers = '-MD -MF @0@.p/@1@.o.d'
+
+if get_option('examples')
+  subdir('examples')
+endif
+if get_option('tests')
+  subdir('selftest')
+endif

@@ -1,0 +1,14 @@
+# FileCheck is the reference for the pattern language, and cuobjdump the fallback for reading fat binaries. A test
+# that needs one and lacks it fails, and says so.
+selftest_env = environment({'SELFTEST_BUILD': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1'})
+foreach variable, names : {'FILECHECK': ['FileCheck-19', 'FileCheck'], 'CUOBJDUMP': ['cuobjdump']}
+  tool = find_program(names, required: false)
+  if tool.found()
+    selftest_env.set(variable, tool.full_path())
+  endif
+endforeach
+
+# The tests of plain C++ do not need speed, and compile in a third of the time without it.
+quick_options = ['optimization=0', 'debug=false']
+
+subdir('programs')

@@ -1,0 +1,121 @@
+"""Runs the programs that Meson built, reads their reports, and reports unittest's own results as TAP.
+
+As a program: harness.py MODULE... runs those modules' tests. SELFTEST_BUILD names the build directory.
+"""
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+import xml.etree.ElementTree as xml
+from dataclasses import dataclass
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ["SELFTEST_BUILD"]).resolve()
+
+
+def program(name):
+    """A program by its path below selftest/programs in the build directory."""
+    return BUILD / "selftest" / "programs" / name
+
+
+def environment(**variables):
+    """This process's environment less ktest's own variables, with these set or, where None, removed."""
+    merged = {name: value for name, value in os.environ.items() if not name.startswith("KTEST_")} | variables
+    return {name: str(value) for name, value in merged.items() if value is not None}
+
+
+@dataclass
+class Run:
+    status: int
+    out: str
+    err: str
+
+
+def run(*command, env=None, cwd=BUILD, timeout=300):
+    """Output that is not valid UTF-8 is an error, since no report may hold any."""
+    done = subprocess.run([str(word) for word in command], env=environment(**(env or {})), cwd=cwd, timeout=timeout,
+                          stdin=subprocess.DEVNULL, capture_output=True)
+    return Run(done.returncode, done.stdout.decode(), done.stderr.decode())
+
+
+@dataclass
+class Result:
+    status: str  # passed, failed or skipped
+    text: str  # as on the console
+
+
+def read_junit(text):
+    """Each test's Result, by name."""
+    results = {}
+    for case in xml.fromstring(text).iter("testcase"):
+        status = {"failure": "failed", "skipped": "skipped"}.get(case[0].tag, "passed") if len(case) else "passed"
+        results[case.get("name")] = Result(status, case[0].text if len(case) else "")
+    return results
+
+
+def results_of(*command, **options):
+    """Runs a ktest program, and gives each test's Result by name."""
+    done = run(*command, "--reporters=junit", **options)
+    assert done.out.startswith("<?xml"), done
+    return read_junit(done.out)
+
+
+def line_of(path, text):
+    """The number of the one line of a source file, relative to selftest/programs, that holds the text."""
+    lines = (SOURCE / "selftest" / "programs" / path).read_text().split("\n")
+    (number,) = [number for number, line in enumerate(lines, 1) if text in line]
+    return number
+
+
+class TestCase(unittest.TestCase):
+    maxDiff = None
+
+    def expect(self, result, status, *parts, without=()):
+        """The Result has this status, and its text has each part, a string or a compiled pattern."""
+        self.assertEqual(result.status, status, result.text)
+        for part in parts:
+            (self.assertRegex(result.text, part) if isinstance(part, re.Pattern) else self.assertIn(part, result.text))
+        for part in without:
+            self.assertNotIn(part, result.text)
+
+    def folder(self):
+        """An empty folder that lasts as long as this test."""
+        path = Path(tempfile.mkdtemp(prefix="ktest-"))
+        self.addCleanup(shutil.rmtree, path)
+        return path
+
+
+def flatten(suite):
+    for test in suite:
+        yield from flatten(test) if isinstance(test, unittest.TestSuite) else [test]
+
+
+class TapResult(unittest.TestResult):
+    """A line for each test, however many of its subtests fail."""
+
+    def startTest(self, test):
+        super().startTest(test)
+        self.before = (len(self.errors), len(self.failures), len(self.skipped))
+
+    def stopTest(self, test):
+        errors, failures, skips = self.before
+        problems = self.errors[errors:] + self.failures[failures:]
+        directive = "".join(f" # SKIP {reason}" for _, reason in self.skipped[skips:])
+        print("not ok" if problems else "ok", self.testsRun, "-", test.id() + directive, flush=True)
+
+
+def main(modules):
+    suite = unittest.defaultTestLoader.loadTestsFromNames(modules)
+    print(f"TAP version 13\n1..{len(list(flatten(suite)))}")
+    result = suite.run(TapResult())
+    for test, trace in result.errors + result.failures:
+        print(f"{test}\n{trace}", file=sys.stderr)
+    return 0 if result.wasSuccessful() and result.testsRun > 0 else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
