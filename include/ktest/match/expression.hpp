@@ -134,8 +134,9 @@ class expression_reader {
 
   void constant() {
     const bool negative = consume(rest_, "-");
+    const bool starts_with_digit = !rest_.empty() && is_digit(rest_[0]);
     const int base = take_base();
-    if (rest_.empty() || digit_value(rest_[0]) >= base) throw fault("expected a number or a variable" + place());
+    if (!starts_with_digit || rest_.empty()) throw fault("expected a number or a variable" + place());
     const integer magnitude = take_digits(rest_, base);
     result_.push_back({nullptr, {}, negative ? -magnitude : magnitude});
   }

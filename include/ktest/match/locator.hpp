@@ -1,6 +1,7 @@
 // A pattern at work on one input: it reads the variables that it uses, and sets those that it defines.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -43,6 +44,7 @@ class locator {
   /// The first match within the region, from `from` on. Both ends of the region count as the ends of a line.
   [[nodiscard]] std::optional<span> find(span region, std::size_t from) {
     if (!search_ || feeds_itself_) substitute();
+    if (vanished_) return std::nullopt;
     const std::string_view text = slice(input_, region);
     const std::optional<span> found = search_->find(text, from - region.begin);
     if (!found) return std::nullopt;
@@ -93,6 +95,11 @@ class locator {
     } catch (const fault& problem) {
       throw fault(std::string(support::trim(problem.what() + ('\n' + describe_values()))));
     }
+    const auto is_empty_value = [&](const block& part) {
+      return part.is_substituted() && terms[part.terms.begin].text.empty();
+    };
+    vanished_ = terms.size() == wanted_.blocks.size() &&
+                std::all_of(wanted_.blocks.begin(), wanted_.blocks.end(), is_empty_value);
     search_.emplace(std::move(terms), defines_);
   }
 
@@ -101,6 +108,7 @@ class locator {
   variable_values& values_;
   bool defines_ = false;
   bool feeds_itself_ = false;  // as [[#N:N+1]] does, so that each match changes the next search
+  bool vanished_ = false;      // nothing but variables with empty values, which matches nowhere rather than everywhere
   std::vector<std::pair<std::string_view, std::string_view>> used_;
   std::optional<searcher> search_;
 };

@@ -1,0 +1,310 @@
+// The pattern language through its interface: verdicts, refusals and the words of both.
+#include <doctest/doctest.h>
+
+#include <clocale>
+#include <cstddef>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include <ktest/match/match.hpp>
+#include <ktest/support/text.hpp>
+
+namespace {
+
+namespace match = ktest::detail::match;
+namespace support = ktest::detail::support;
+using namespace std::string_literals;
+
+/// As on sm_80.
+match::prefix_role role_of(std::string_view prefix) {
+  if (prefix == "CHECK" || prefix == "SM80" || prefix == "SM80-PLUS") return match::prefix_role::active;
+  return prefix == "SM90" ? match::prefix_role::inactive : match::prefix_role::unknown;
+}
+
+template <class Parsed>
+Parsed accepted(const std::variant<Parsed, match::diagnostic>& parsed) {
+  const auto* const mistake = std::get_if<match::diagnostic>(&parsed);
+  REQUIRE_MESSAGE(mistake == nullptr, mistake->directive, ": ", mistake->message);
+  return std::get<Parsed>(parsed);
+}
+
+template <class Parsed>
+match::diagnostic refused(const std::variant<Parsed, match::diagnostic>& parsed) {
+  REQUIRE(std::holds_alternative<match::diagnostic>(parsed));
+  return std::get<match::diagnostic>(parsed);
+}
+
+match::script script_of(std::string_view directives) { return accepted(match::parse(directives, role_of)); }
+match::lone_pattern lone(std::string_view text) { return accepted(match::parse_pattern(text)); }
+bool holds(std::string_view directives, std::string_view input) { return !match::run(script_of(directives), input); }
+
+std::string message_of(const std::optional<match::diagnostic>& failure) { return failure ? failure->message : "holds"; }
+
+std::string failure(std::string_view directives, std::string_view input) {
+  return message_of(match::run(script_of(directives), input));
+}
+
+void check_says(const std::string& message, const std::string& words) {
+  CHECK_MESSAGE(support::contains(message, words), "'", words, "' is not in: ", message);
+}
+
+std::string repeat(std::string_view text, std::size_t count) {
+  std::string result;
+  for (; count > 0; --count) result += text;
+  return result;
+}
+
+struct contrast {
+  std::string directives;
+  std::string good;
+  std::string bad;
+};
+
+void check_contrasts(std::initializer_list<contrast> rows) {
+  for (const contrast& row : rows) {
+    CAPTURE(row.directives);
+    CHECK(failure(row.directives, row.good) == "holds");
+    CHECK_FALSE(holds(row.directives, row.bad));
+  }
+}
+
+struct mistake {
+  std::string directives;  // with the mistake in the last line
+  std::string cause;
+  std::string remedy;
+};
+
+void check_mistakes(std::initializer_list<mistake> rows) {
+  for (const mistake& row : rows) {
+    CAPTURE(row.directives);
+    const match::diagnostic problem = refused(match::parse(row.directives, role_of));
+    const auto lines = support::lines(row.directives);
+    CHECK(problem.line == static_cast<int>(lines.size()) - 1);
+    CHECK(problem.directive == std::string(support::trim(lines.back())));
+    check_says(problem.message, row.cause);
+    check_says(problem.message, row.remedy);
+  }
+}
+
+}  // namespace
+
+TEST_CASE("each directive holds where it should, and only there") {
+  check_contrasts({
+      {"CHECK: a\nCHECK: b", "a\nb", "b\na"},
+      {"CHECK: a\nCHECK-NEXT: b", "a\nb", "a\n\nb"},
+      {"CHECK: a\nCHECK-NEXT: b", "a\nb", "a b\nb"},
+      {"CHECK: a\nCHECK-SAME: b", "a b", "a\nb"},
+      {"CHECK: a\nCHECK-EMPTY:\nCHECK-NEXT: b", "a\n\nb", "a\n \nb"},
+      {"CHECK: a\nCHECK-NOT: x\nCHECK: b", "x a b x", "a x b"},
+      {"CHECK-COUNT-3: a", "a a\na a", "a\na"},
+      {"CHECK-DAG: a\nCHECK-DAG: b\nCHECK-DAG: a", "b a a", "b a"},
+      {"CHECK-DAG: a\nCHECK-NOT: x\nCHECK-DAG: b", "a b x", "b a"},
+      {"CHECK-LABEL: f:\nCHECK: a\nCHECK-LABEL: g:", "f: a g:", "f: g: a"},
+      {"CHECK{LITERAL}: [[a]] {{b}}", "[[a]] {{b}}", "a b"},
+  });
+}
+
+TEST_CASE("variables carry text and numbers from one match to another") {
+  check_contrasts({
+      {"CHECK: ld [[R:%r[0-9]+]]\nCHECK: st [[[R]]]", "ld %r12\nst [%r12]", "ld %r12\nst [%r1]"},
+      {"CHECK: add [[R:%r[0-9]+]], [[R]];", "add %r1, %r2;\nadd %r3, %r3;", "add %r1, %r12;"},
+      {"CHECK: [[V:.+]];\nCHECK: ={{ ?}}[[V]]", "a.*;\n=a.*", "a.*;\n=abc"},
+      {"CHECK-NOT: st [[R]]\nCHECK: ld [[R:r.]]", "st r1 ld r2", "st r2 ld r2"},
+      {"CHECK: [[#%#x,A:]]\nCHECK: [[#A+1]]", "0xff 0x100", "0xff 256"},
+      {"CHECK: [[#N:]]\nCHECK-COUNT-2: [[#N:N+1]]", "1 2 3", "1 2 2"},
+      {"\n// a comment\nCHECK: [[@LINE]] [[#@LINE+1]]", "3 4", "1 2"},
+      {"CHECK: a[[E:x*]]\nCHECK: [[E]]", "ax x", "a x"},
+  });
+}
+
+TEST_CASE("CRLF, tabs and indentation change nothing") {
+  check_contrasts({{"\r\n\t  CHECK:\ta  b\t\r\n  CHECK-NEXT: c{{$}}\r\n", "a\t b\r\nc\r\n", "ab\r\nc\r\n"}});
+}
+
+TEST_CASE("regular expressions are FileCheck's, not the C library's") {
+  check_contrasts({
+      {R"(CHECK: {{\d\w\s\b}})", "dwsb", "1a "},
+      {"CHECK: {{a{,2}x}}", "a{,2}x", "aax"},
+      {"CHECK: {{[[:<:]]ld[[:>:]]}}", "a ld.v4", "old lds"},
+      {R"(CHECK: x{{(a|b)\1}})", "xbb", "xab"},
+      {"CHECK: a{{[^x]}}b", "a b", "a\nb"},
+      {"CHECK: a{{[[:space:]]+}}b", "a\n b", "a\nx b"},
+      {"CHECK: a{{.}}b\nCHECK: c", "a\0b\0c"s, "a\0\0b c"s},
+      {"CHECK: [[A:a|ab]][[B:b?c]]\nCHECK: <[[A]]>", "abc <ab>", "abc <a>"},
+      {"CHECK: [[A:c*|.]]c{{$}}\nCHECK: <[[A]]>", "acac\n<a>", "acac\n<>"},  // leftmost, which FileCheck 19 misses
+  });
+}
+
+TEST_CASE("the program's locale changes no verdict") {
+  const std::string before = std::setlocale(LC_ALL, nullptr);
+  REQUIRE(std::setlocale(LC_ALL, "C.UTF-8") != nullptr);
+  const bool two_bytes = holds("CHECK: <{{..}}>", "<\xc3\xa9>");
+  const bool letter = holds("CHECK: {{[[:alpha:]]}}", "\xc3\xa9");
+  const std::string after = std::setlocale(LC_ALL, nullptr);
+  std::setlocale(LC_ALL, before.c_str());
+  CHECK(two_bytes);
+  CHECK_FALSE(letter);
+  CHECK(after == "C.UTF-8");
+}
+
+TEST_CASE("many near misses, or one long line of them, change no verdict") {
+  for (const char* const separator : {"\n", " "}) {
+    const std::string noise = repeat("add r1, r2;"s + separator, 2000);
+    check_contrasts({
+        {"CHECK: add [[R:r[0-9]]], [[R]];", noise + "add r3, r3;", noise},
+        {"CHECK: {{.*}}, r[[#%.2u,N:]];\nCHECK: [[#N+1]]", noise + "a, r41; 42", noise + "a, r41; 43"},
+        {"CHECK: {{[[:<:]]}}dd {{[a-z]}}", noise + "dd r", noise},
+        {"CHECK: <[[V:.]]>\nCHECK: r{{[0-9]}}[[V]]{{[xy]}}", "<\0>r1\0z"s + noise + "r1\0x"s, "<\0>r1\0z"s + noise},
+    });
+  }
+}
+
+TEST_CASE("inactive directives are left out") {
+  CHECK(holds("SM80-PLUS: a\nSM90: x\nSM80-PLUS-NOT: b\nSM90-NOT: c\nSM80-COUNT-2: d", "a c d d"));
+  CHECK_FALSE(holds("SM80-PLUS-NOT: b", "b"));
+  CHECK(script_of("SM90: [[R:a]]\nSM90-NEXT: [[R]]").empty());
+  CHECK_FALSE(script_of("SM90: a").only_negative());
+  CHECK(script_of("SM90: a\nCHECK-NOT: b").only_negative());
+  CHECK_FALSE(script_of("CHECK-NOT: b\nCHECK-DAG: a").only_negative());
+}
+
+TEST_CASE("a script forgets its variables between inputs") {
+  const match::script checks = script_of("CHECK: =[[V:.]]\nCHECK: [[V]]");
+  CHECK_FALSE(match::run(checks, "=a a"));
+  CHECK(match::run(checks, "=b a"));
+}
+
+TEST_CASE("a run that would check nothing does not hold") {
+  check_says(failure("SM90: a", "a"), "nothing was checked");
+  check_says(failure("CHECK-NOT: a", ""), "the text is empty");
+  check_says(refused(match::parse("", role_of)).message, "there is no directive");
+  check_says(refused(match::parse("\n // later\n", role_of)).message, "there is no directive");
+  check_mistakes({{"\n  // CHECK: a", "is a comment", "remove the '//'"}});
+  CHECK(holds("// CHECK: x\nCHECK: a", "a"));
+}
+
+TEST_CASE("a line that is no directive is refused with its cause and remedy") {
+  check_mistakes({
+      {"CHECK: a\n  CHECK b", "no colon", "write 'CHECK:'"},
+      {"CHECK-NOT : b", "no colon", "write 'CHECK-NOT:'"},
+      {"CHECK-NXT: a", "unknown directive", "did you mean 'CHECK-NEXT'?"},
+      {"CHEKC: a", "unknown directive", "did you mean 'CHECK'?"},
+      {"check_not: a", "unknown directive", "did you mean 'CHECK-NOT'?"},
+      {"sm_90-DAG: a", "unknown directive", "did you mean 'SM90-DAG'?"},
+      {"SM80-PLUS-NTO: a", "unknown directive", "did you mean 'SM80-PLUS-NOT'?"},
+      {"CHECK-DAG-NOT: a", "unknown directive", "one of -NEXT"},
+      {"ld.global.v4", "not a directive", "write 'CHECK: '"},
+      {"; CHECK: a", "not a directive", "'//'"},
+      {"CHECK-COUNT-0: a", "needs a count", "CHECK-NOT:"},
+      {"CHECK-COUNT: a", "needs a count", "CHECK-COUNT-4:"},
+      {"CHECK{LITTERAL}: a", "unknown modifier", "{LITERAL}"},
+      {"CHECK:", "pattern is empty", "-EMPTY"},
+      {"CHECK: a\nCHECK-EMPTY: b", "takes no pattern", "-NEXT"},
+      {"CHECK-NOT: a\rCHECK: b", "line break", "LF or CRLF"},
+      {"SM90: a\nCHECK-NEXT: b", "need an earlier match", "put a 'CHECK:'"},
+      {"CHECK-LABEL: [[A:a]]", "cannot define or use", "CHECK-SAME:"},
+  });
+}
+
+TEST_CASE("a malformed pattern is refused with its cause and remedy, active or not") {
+  check_mistakes({
+      {"SM90: {{a(}}", "bad regular expression 'a('", R"(write \()"},
+      {"CHECK: {{[a}}", "has no ']'", R"(write \[)"},
+      {"CHECK: {{[z-a]}}", "bad regular expression", "POSIX"},
+      {"CHECK: {{*a}}", "nothing to repeat", R"(put \ before)"},
+      {"CHECK: {{a|}}", "is empty", "(x)?"},
+      {"CHECK: {{.*?}}", "one repetition follows another", "as much as it can"},
+      {"CHECK: {{a{2}}}", "a count has no '}'", "{{(x{2})}}"},
+      {"CHECK: {{((a{255}){255})}}", "too large", "use * or +"},
+      {"CHECK: {{a", "has no '}}'", "close"},
+      {"CHECK: [[A", "has no ']]'", "close"},
+      {"CHECK: [[A+1]]", "not a variable's name", "[[#...]]"},
+      {"CHECK: [[#%f,A:]]", "not a format", "%u, %d, %x or %X"},
+      {"CHECK: [[#2*3]]", "unexpected '*3'", "mul(a, b)"},
+      {"CHECK: [[#pow(2,3)]]", "no function 'pow'", "add, sub"},
+      {"CHECK: [[#A:]] [[#A]]", "in the directive that defines it", "CHECK-SAME:"},
+      {"CHECK: [[#A:]] [[#%x,B:]]\nCHECK: [[#A+B]]", "mixes the formats", "[[#%u, ...]]"},
+      {"CHECK: [[#A:]]\nCHECK: [[#%x,A:]]", "has the format %u", "another name"},
+      {"CHECK: [[A:a]]\nCHECK: [[#A]]", "both a string variable and a numeric one", "[[A]]"},
+  });
+}
+
+TEST_CASE("an undefined variable is found before any input is seen") {
+  check_mistakes({
+      {"CHECK-NOT: [[R]]", "undefined variable 'R'", "[[R:regex]]"},
+      {"CHECK: [[#N+1]]", "undefined variable 'N'", "[[#N:]]"},
+      {"CHECK: [[REG:a]]\nSM90: [[RED]]", "undefined variable 'RED'", "did you mean 'REG'?"},
+      {"SM90: [[R:a]]\nCHECK: [[R]]", "undefined variable 'R'", "applies wherever this one does"},
+      {"CHECK-NOT: [[R:a]]\nCHECK: [[R]]", "undefined variable 'R'", "no -NOT"},
+      {"CHECK: [[#N:]]\nCHECK: [[N]]", "undefined variable 'N'", "write [[#N]]"},
+  });
+}
+
+TEST_CASE("arithmetic that has no answer fails, even in a -NOT") {
+  check_says(failure("CHECK: [[#N:]]\nCHECK-NOT: [[#N-2]]", "1"), "-1 is negative");
+  check_says(failure("CHECK: [[#N:]]\nCHECK-NOT: [[#div(1,N)]]", "0"), "division by zero");
+  check_says(failure("CHECK: [[#N:]]\nCHECK-NOT: [[#mul(N,N)]]", repeat("9", 20)), "overflow");
+  check_says(failure("CHECK: [[#N:]]", repeat("9", 40)), "overflow");
+}
+
+TEST_CASE("a failure shows its directive, the code, the nearest match and the variables") {
+  const auto problem = match::run(script_of("\n  CHECK: ld [[R:%r[0-9]+]]\n  CHECK: st.global.v4 [[R]]\n"),
+                                  "ld %r1\na\nb\nc\nd\ne\nf\nst.global.v2 %r1\nret\n");
+  REQUIRE(problem);
+  CHECK(problem->line == 2);
+  CHECK(problem->directive == "CHECK: st.global.v4 [[R]]");
+  CHECK(problem->message == R"(no match for 'st.global.v4 [[R]]'
+   1 | ld %r1   <- the search starts here
+   2 | a
+   3 | b
+ ...
+   6 | e
+   7 | f
+   8 | st.global.v2 %r1   <- nearest match
+   9 | ret
+with R = '%r1')");
+}
+
+TEST_CASE("each kind of failure points at its place") {
+  check_says(failure("CHECK: b\nCHECK: a", "a\nb"), "1 | a   <- a match, but too early");
+  check_says(failure("CHECK: x\nCHECK-LABEL: g", "g\nx"), "2 | x   <- a match, but too late");
+  check_says(failure("CHECK: a\nCHECK-NEXT: b", "a\n\nb"), "2 lines after the previous match, not on the next line");
+  check_says(failure("CHECK-NOT: b", "a\nb"), "2 | b   <- found here");
+  check_says(failure("CHECK-COUNT-3: a", "a\na"), "only 2 of 3 matches");
+  check_says(failure("CHECK-DAG: a\nCHECK-DAG: a", "a"), "another -DAG has taken it");
+  check_says(failure(R"(CHECK: r{{\d}})", "r1"), R"(write [0-9] for \d)");
+}
+
+TEST_CASE("a report clips a long line around the place, and shows control characters") {
+  const std::string message = failure("CHECK-NOT: here", repeat("x", 5000) + "\x1b here" + repeat("y", 5000));
+  CHECK(message.size() < 250);
+  check_says(message, "| ...xxx");
+  check_says(message, R"(x\x1b herey)");
+  check_says(message, "yyy...");
+}
+
+TEST_CASE("a lone pattern is present, absent, or there an exact number of times") {
+  const std::string_view code = "ld.v4 a; ld.v4\tb\nst.v4 aaaaa\n";
+  CHECK_FALSE(match::expect_present(lone("ld.v4  {{[b-z]}}"), code));
+  check_says(message_of(match::expect_present(lone("st.v2"), code)), "st.v4 aaaaa   <- nearest match");
+  CHECK_FALSE(match::expect_absent(lone(".local"), code));
+  check_says(message_of(match::expect_absent(lone("st"), code)), "found 'st' 1 time, but expected none");
+  CHECK_FALSE(match::expect_count(lone(".v4"), code, 3));
+  CHECK_FALSE(match::expect_count(lone("[[C:a]][[C]]"), code, 2));
+  CHECK_FALSE(match::expect_count(lone("{{^[a-z]}}"), code, 2));
+  CHECK_FALSE(match::expect_count(lone("{{x*}}"), "ab", 3));
+  check_says(message_of(match::expect_count(lone(".v4"), code, 2)), "3 times, but expected 2");
+  check_says(message_of(match::expect_count(lone(".v4"), code, 4)), "3 times, but expected 4");
+  check_says(message_of(match::expect_count(lone("x"), code, -1)), "negative");
+  check_says(message_of(match::expect_present(lone("x"), "")), "the text is empty");
+}
+
+TEST_CASE("a lone pattern that is empty, has two lines or needs a variable is refused") {
+  check_says(refused(match::parse_pattern(" \t")).message, "empty");
+  check_says(refused(match::parse_pattern("a\nb")).message, "line break");
+  check_says(refused(match::parse_pattern("[[R]]")).message, "undefined variable 'R'");
+  check_says(refused(match::parse_pattern("{{(}}")).message, "bad regular expression");
+}
