@@ -10,6 +10,12 @@ project(
 
 cpp = meson.get_compiler('cpp')
 
+builds_programs = not meson.is_subproject() and (get_option('examples') or get_option('tests'))
+if builds_programs
+  add_languages('cuda', native: false)
+  add_project_arguments(get_option('werror') ? ['-Werror=all-warnings'] : [], language: 'cuda')
+endif
+
 # The system's doctest, which on Debian has no pkg-config file; else the wrap.
 doctest_dep = dependency('doctest', version: '>=2.4.9', method: 'pkg-config', required: false, allow_fallback: false)
 if not doctest_dep.found()
@@ -39,13 +45,10 @@ ktest_main_dep = declare_dependency(link_with: ktest_main, dependencies: ktest_d
 meson.override_dependency('ktest', ktest_dep)
 meson.override_dependency('ktest-main', ktest_main_dep)
 
-if meson.is_subproject() or not (get_option('examples') or get_option('tests'))
+if not builds_programs
   subdir_done()
 endif
 
-add_languages('cuda', native: false)
-
-add_project_arguments(get_option('werror') ? ['-Werror=all-warnings'] : [], language: 'cuda')
 # Under nvcc -Wpedantic only objects to the line markers that nvcc itself writes.
 cuda_options = ['warning_level=2', 'cuda_std=' + get_option('cpp_std')]
 gpu_args = get_option('gpu_arch') == '' ? [] : ['-arch=' + get_option('gpu_arch')]
