@@ -29,7 +29,8 @@ struct malformed : std::runtime_error {
 template <class Record>
 [[nodiscard]] Record read(std::string_view bytes, std::uint64_t offset, const char* what) {
   Record record;
-  std::memcpy(&record, slice(bytes, offset, sizeof record, what).data(), sizeof record);
+  const std::string_view part = slice(bytes, offset, sizeof record, what);
+  std::memcpy(&record, part.data(), part.size());
   return record;
 }
 

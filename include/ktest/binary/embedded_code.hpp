@@ -50,7 +50,9 @@ struct embedded_code {
 
 /// The module of the wrapper at the start of `bytes`, which are in the file's memory.
 [[nodiscard]] inline embedded_module read_wrapper(const loaded_file& file, std::string_view bytes) {
-  embedded_module result{bytes.data(), file.name};
+  embedded_module result;
+  result.wrapper = bytes.data();
+  result.file = file.name;
   const auto follow = [&](std::uintptr_t pointer) {
     const std::string_view memory = file.memory_at(pointer);
     if (memory.empty()) throw malformed("the fat binary's wrapper points outside the file");

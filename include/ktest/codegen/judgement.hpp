@@ -36,7 +36,7 @@ class judgement {
 
   void list(const instance& shown) {
     result_.listings.push_back(
-        {kernel_name(shown.entry->entry_name) + " for " + shown.target.name(), shown.code.text()});
+        {reported_name(shown.entry->entry_name) + " for " + shown.target.name(), shown.code.text()});
   }
 
   void check(const instance& subject, const text_checks& checks) {
@@ -57,10 +57,7 @@ class judgement {
   /// Accounts for the code that `check` does not get to see.
   void explain_omissions(const selection& chosen, const expectations& wanted) {
     for (const instance& missing : chosen.without_ptx) {
-      const std::string number = missing.target.name().substr(3);
-      add_fault(missing, where_.line, "the program has no PTX for the kernel",
-                "it holds only machine code; add -gencode arch=compute_" + number + ",code=compute_" + number +
-                    " to nvcc's flags, or use -arch=sm_" + number);
+      add_fault(missing, where_.line, "the program has no PTX for the kernel", how_to_embed_ptx(missing.target));
     }
     if (!chosen.passed_over.empty()) {
       notes_.insert("not checked for " + names_of(chosen.passed_over) + ": the program has no PTX for that");
@@ -95,6 +92,12 @@ class judgement {
   }
 
  private:
+  static std::string how_to_embed_ptx(binary::architecture target) {
+    const std::string virtual_name = "compute" + target.name().substr(2);
+    return "it holds only machine code; add -gencode arch=" + virtual_name + ",code=" + virtual_name +
+           " to nvcc's flags, or use -arch=" + target.name();
+  }
+
   void add_fault(const instance& subject, int line, const std::string& heading, const std::string& detail) {
     faults_.add(line, heading, detail, *subject.entry, subject.target);
   }

@@ -111,4 +111,12 @@ struct mangled_name {
   return without_hidden_namespaces(full_kernel_name(entry_name));
 }
 
+[[nodiscard]] inline bool is_ktests_own(std::string_view name) { return support::starts_with(name, "ktest::detail::"); }
+
+/// In a report. The kernel around a device test's body has a name that its author never saw.
+[[nodiscard]] inline std::string reported_name(std::string_view entry_name) {
+  const std::string name = kernel_name(entry_name);
+  return is_ktests_own(name) ? "the test's body" : name;
+}
+
 }  // namespace ktest::detail::codegen

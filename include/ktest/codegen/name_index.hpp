@@ -21,7 +21,7 @@ class name_index {
   /// Under its name as written, and as it is with the inline namespaces. ktest's own kernels are left out.
   void add(const kernel& entry) {
     const std::string full = full_kernel_name(entry.entry_name);
-    if (support::starts_with(full, "ktest::detail::")) return;
+    if (is_ktests_own(full)) return;
     const std::string written = without_hidden_namespaces(full);
     by_name_.emplace(without_spaces(written), &entry);
     if (written != full) by_name_.emplace(without_spaces(full), &entry);

@@ -34,17 +34,21 @@ namespace ktest::detail::codegen {
     while (next < count && stands_on(line + next, next)) ++next;
     return next == count;
   };
-  // From the text that ends on the macro's line onwards; then backwards, as for a constant that is defined above it.
+  // The nearest place wins: around the macro's line, below it, then above it, as for a constant. The directive alone
+  // is sought too, since the lines of an ordinary string, with \n, are not those of the file.
   constexpr int reach = 200;
   const int earliest = macro_line - count + 1;
-  for (int line = earliest; line <= macro_line + reach; ++line) {
+  for (int line = earliest; line <= macro_line; ++line) {
+    if (all_start_on(line)) return line + index;
+  }
+  if (stands_on(macro_line, index)) return macro_line;
+  for (int line = macro_line + 1; line <= macro_line + reach; ++line) {
     if (all_start_on(line)) return line + index;
   }
   for (int line = earliest - 1; line >= earliest - reach; --line) {
     if (all_start_on(line)) return line + index;
   }
-  // In an ordinary string, with \n, the lines of the text are not those of the file.
-  for (int line = macro_line; line <= macro_line + reach; ++line) {
+  for (int line = macro_line + 1; line <= macro_line + reach; ++line) {
     if (stands_on(line, index)) return line;
   }
   return std::nullopt;

@@ -30,7 +30,8 @@ struct token {
 
 /// The text from the start of one part to the end of a later one.
 [[nodiscard]] inline std::string_view span(std::string_view first, std::string_view last) {
-  return {first.data(), static_cast<std::size_t>(last.data() - first.data()) + last.size()};
+  const char* const start = first.data();
+  return {start, static_cast<std::size_t>(last.data() - start) + last.size()};
 }
 
 /// The text between one part and a later one.
