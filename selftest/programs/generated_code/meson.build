@@ -1,0 +1,46 @@
+# Two programs for the tests of KTEST_EXPECT_PTX. Each file is built in a way of its own, whatever the build type.
+fixture_options = cuda_options + ['buildtype=plain', 'optimization=plain', 'debug=false']
+ptx_only = ['-gencode=arch=compute_75,code=compute_75']
+lz4 = meson.get_compiler('cuda').version().version_compare('>=12.8') ? ['--compress-mode=speed'] : []
+relocatable = ['-arch=sm_75', '-rdc=true']
+
+# A program's first file is its own source, which makes nvcc its linker.
+generated_code_files = {
+  'separate': {
+    'checks': ['-arch=sm_75', '-lineinfo', '-maxrregcount=32', '-gencode=arch=compute_90a,code=[sm_90a,compute_90a]'],
+    'foreign': ptx_only + lz4,
+    'unassembled': ptx_only + ['--no-compress'],
+    'debug': ['-arch=sm_75', '-G'],
+    'no_ptx': ['-gencode=arch=compute_80,code=sm_80'],
+  },
+  'linked': {'linked': relocatable, 'linked_callee': relocatable},
+}
+
+generated_code_programs = []
+foreach program, files : generated_code_files
+  objects = []
+  main_file = {}
+  foreach name, flags : files
+    source = name + '.cu'
+    folder = 'selftest/programs/generated_code/' + (main_file.keys() == [] ? program : 'lib@0@.a'.format(name))
+    target = {
+      'sources': source,
+      'cuda_args': flags + track_headers.format(folder, source).split(),
+      'override_options': fixture_options,
+    }
+    if main_file.keys() == []
+      main_file = target
+    else
+      objects += static_library(name, dependencies: ktest_dep, kwargs: target).extract_all_objects(recursive: false)
+    endif
+  endforeach
+  generated_code_programs += executable(
+    program,
+    objects: objects,
+    dependencies: ktest_main_dep,
+    link_args: ['-arch=sm_75'],
+    kwargs: main_file,
+  )
+endforeach
+
+test('generated code', python, args: [harness, 'test_generated_code'], depends: generated_code_programs, kwargs: whole_program)
