@@ -11,4 +11,6 @@ endforeach
 # The tests of plain C++ do not need speed, and compile in a third of the time without it.
 quick_options = ['optimization=0', 'debug=false']
 
+fake_gpu = include_directories('fake_gpu')
+
 subdir('programs')

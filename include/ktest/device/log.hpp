@@ -16,7 +16,7 @@ __device__ volatile T& uncached(T& object) {
 }
 
 __device__ inline void describe_site(core::log_record& record, const char* site, bool required) {
-#pragma unroll 1
+  KTEST_DETAIL_DO_NOT_UNROLL
   for (unsigned i = 0; i + 1 < core::log_site_bytes && site[i] != '\0'; ++i) record.site[i] = site[i];
   record.required = required;
   __threadfence_system();
@@ -26,7 +26,7 @@ __device__ inline void describe_site(core::log_record& record, const char* site,
 /// The slot of this assertion, or core::log_sites if it gets none.
 __device__ inline unsigned claim_slot(core::assertion_log& log, const char* site, bool required) {
   const auto key = reinterpret_cast<unsigned long long>(site);
-#pragma unroll 1
+  KTEST_DETAIL_DO_NOT_UNROLL
   for (unsigned slot = 0; slot < core::log_sites; ++slot) {
     // Once a thread was stopped, an assertion that begins to fail may only be missing that thread's work.
     const unsigned long long claim = uncached(log.header.stopped) != 0 ? 0 : key;

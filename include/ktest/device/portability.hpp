@@ -26,6 +26,8 @@ struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier,readability-identi
 #define KTEST_DETAIL_CALLS_EITHER_SIDE
 #endif
 
+#define KTEST_DETAIL_DO_NOT_UNROLL KTEST_DETAIL_ON_DEVICE(_Pragma("unroll 1"))
+
 namespace ktest::detail::device {
 
 using half = ::__half;
