@@ -156,7 +156,8 @@ class Tools(TestCase):
         self.assertNotIn("passed", [result.status for result in results.values()])
 
     def test_a_ptxas_that_is_too_old_gives_way_to_the_next(self):
-        old = self.toolkit(ptxas="echo \"ptxas fatal   : Value 'sm_75' is not defined for option 'gpu-name'\"; exit 255")
+        complaint = "ptxas fatal   : Value 'sm_75' is not defined for option 'gpu-name'"
+        old = self.toolkit(ptxas=f'echo "{complaint}"; exit 255')
         log = self.folder() / "log"
         new = self.toolkit(ptxas=f"echo >> {log}; " + self.real(shutil.which("ptxas")))
         self.expect(one("second twin", env={"PATH": old / "bin", "CUDA_HOME": new}), "passed")

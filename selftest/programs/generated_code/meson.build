@@ -43,4 +43,10 @@ foreach program, files : generated_code_files
   )
 endforeach
 
-test('generated code', python, args: [harness, 'test_generated_code'], depends: generated_code_programs, kwargs: whole_program)
+test(
+  'generated code',
+  python,
+  args: [harness, 'test_generated_code'],
+  depends: generated_code_programs,
+  kwargs: whole_program,
+)
