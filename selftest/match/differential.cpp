@@ -73,7 +73,9 @@ void compare(trial& next, std::map<std::string, verdicts>& seen) {
   const auto* const mistake = std::get_if<match::diagnostic>(&parsed);
   const auto problem = mistake != nullptr ? *mistake : match::run(std::get<match::script>(parsed), next.sample.input);
 
-  const support::ending theirs = next.process.wait();
+  // FileCheck 19 never ends on some patterns. That fails the case, by the signal, rather than hanging the test.
+  for (int waits = 0; waits < 50'000 && !next.process.has_ended(); ++waits) ::usleep(200);
+  const support::ending theirs = next.process.kill();
   INFO("seed ", next.seed, "\n", directives, "on\n", next.sample.input, "FileCheck ", theirs.describe(),
        "; ktest says: ", problem ? problem->message : "it holds");
   // FileCheck's status is 2 for bad syntax. It finds undefined variables only later, with status 1.
@@ -91,7 +93,7 @@ void compare(trial& next, std::map<std::string, verdicts>& seen) {
 
 }  // namespace
 
-TEST_CASE("the matcher gives FileCheck's verdicts on 5,000 generated cases") {
+TEST_CASE("the matcher gives FileCheck's verdicts on 5000 generated cases") {
   const char* const filecheck = std::getenv("FILECHECK");
   REQUIRE_MESSAGE((filecheck != nullptr && ::access(filecheck, X_OK) == 0),
                   "set FILECHECK to the path of LLVM 19's FileCheck (Debian: llvm-19-tools, /usr/bin/FileCheck-19)");

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <ktest/match/characters.hpp>
@@ -127,10 +128,10 @@ inline bool take_literal_modifier(std::string_view& text) {
   return true;
 }
 
-/// The pattern without the spaces around it. Other white space, a stray carriage return above all, is refused: it
-/// would hide the directives behind it inside this one.
+/// The pattern in canonical form, without the spaces around it. A stray carriage return is refused: it would hide the
+/// directives behind it inside this one.
 [[nodiscard]] inline std::string pattern_source(std::string_view written) {
-  if (written.find_first_of(std::string_view("\r\n\0", 3)) != nowhere) {
+  if (std::any_of(written.begin(), written.end(), [](char c) { return c == '\r' || c == '\n' || c == '\0'; })) {
     throw fault(
         "the pattern holds a line break or a NUL\nend each directive with LF or CRLF; to match the next line, " +
         std::string("use 'CHECK-NEXT:'"));
@@ -140,7 +141,7 @@ inline bool take_literal_modifier(std::string_view& text) {
 
 [[nodiscard]] inline pattern read_pattern_of(const directive& owner, std::string_view written, bool literal,
                                              fragment_cache& cache) {
-  const std::string source = pattern_source(written);
+  std::string source = pattern_source(written);
   if (owner.what == directive::kind::empty) {
     if (!source.empty()) throw fault("-EMPTY takes no pattern\nremove it, or use -NEXT to match the next line");
     pattern result{source, {{term::kind::literal, "\n"}}};
@@ -150,7 +151,7 @@ inline bool take_literal_modifier(std::string_view& text) {
   if (source.empty()) throw fault("the pattern is empty\nwrite one after the colon, or use -EMPTY for a blank line");
   if (literal) return {source, {{term::kind::literal, source}}};
 
-  pattern result = pattern_reader(source, owner.where.line, cache).read();
+  pattern result = pattern_reader(std::move(source), owner.where.line, cache).read();
   const auto is_plain_number = [](const block& part) { return part.numeric && part.formula.empty(); };
   if (owner.what == directive::kind::label &&
       !std::all_of(result.blocks.begin(), result.blocks.end(), is_plain_number)) {

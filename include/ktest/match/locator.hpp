@@ -43,6 +43,12 @@ class locator {
 
   /// The first match within the region, from `from` on. Both ends of the region count as the ends of a line.
   [[nodiscard]] std::optional<span> find(span region, std::size_t from) {
+    if (wanted_.blocks.empty() && wanted_.terms.size() == 1 && !wanted_.terms[0].text.empty()) {
+      // Plain text, the usual case, is found sooner than a searcher is made.
+      const std::string& literal = wanted_.terms[0].text;
+      const std::size_t at = find_text(input_.substr(0, region.end), literal, from);
+      return at == nowhere ? std::nullopt : std::optional(span{at, at + literal.size()});
+    }
     if (!search_ || feeds_itself_) substitute();
     if (vanished_) return std::nullopt;
     const std::string_view text = slice(input_, region);
@@ -62,7 +68,9 @@ class locator {
   [[nodiscard]] std::string_view input() const { return input_; }
 
   /// The literal text of the pattern in the last search, with the values filled in.
-  [[nodiscard]] const std::vector<std::string>& literals() const { return search_->literals(); }
+  [[nodiscard]] std::vector<std::string> literals() const {
+    return search_ ? search_->literals() : literal_runs(wanted_.terms);
+  }
 
   /// "with R = '%r1', N = 4\n" for the last search, or nothing when the pattern uses no variable.
   [[nodiscard]] std::string describe_values() const {

@@ -81,7 +81,8 @@ class lone_pattern {
     for (std::size_t from = 0; from <= whole.end;) {
       const std::optional<span> found = search.find(whole, from);
       if (!found) break;
-      if (++count <= 3 || count - 1 == expected) marks.push_back({found->begin, "match " + std::to_string(count)});
+      ++count;
+      if (count <= 3 || count - 1 == expected) marks.push_back({found->begin, "match " + std::to_string(count)});
       from = found->end + (found->begin == found->end ? 1 : 0);
     }
     if (count == expected) return;

@@ -49,8 +49,8 @@ void for_each_use(const block& user, const Visit& visit) {
 class pattern_reader {
  public:
   /// The source is canonical and trimmed; `line` counts from 0.
-  pattern_reader(std::string_view source, int line, fragment_cache& cache)
-      : rest_(source), line_(line), cache_(cache), result_{std::string(source)} {}
+  pattern_reader(std::string source, int line, fragment_cache& cache)
+      : result_{std::move(source)}, rest_(result_.source), line_(line), cache_(cache) {}
 
   [[nodiscard]] pattern read() {
     while (!rest_.empty()) {
@@ -176,10 +176,10 @@ class pattern_reader {
     }
   }
 
-  std::string_view rest_;
+  pattern result_;
+  std::string_view rest_;  // of its source
   int line_;
   fragment_cache& cache_;
-  pattern result_;
 };
 
 }  // namespace ktest::detail::match

@@ -61,7 +61,8 @@ class regex_reader {
   std::vector<regex_atom> sequence() {
     std::vector<regex_atom> atoms;
     while (!rest_.empty() && !next_is("|)")) atoms.push_back(repeated(atom()));
-    if (atoms.empty() && !(depth_ == 0 && next_is(")"))) {
+    const bool at_stray_parenthesis = depth_ == 0 && next_is(")");  // for which read() has better words
+    if (atoms.empty() && !at_stray_parenthesis) {
       throw fault("it, or one of its alternatives, is empty; write (x)? for something optional");
     }
     return atoms;

@@ -21,11 +21,10 @@ namespace ktest::detail::match {
 [[nodiscard]] inline std::size_t count_line_breaks(std::string_view text) {
   std::size_t count = 0;
   while (!text.empty()) {
-    if (consume(text, "\n\r") || consume(text, "\r\n")) {
-      ++count;
-    } else if (const char c = take(text, 1)[0]; c == '\n' || c == '\r') {
-      ++count;
-    }
+    const char c = take(text, 1)[0];
+    if (c != '\n' && c != '\r') continue;
+    consume(text, c == '\n' ? "\r" : "\n");
+    ++count;
   }
   return count;
 }

@@ -131,7 +131,7 @@ class searcher {
 
   std::optional<span> find_by_walking(std::string_view text, span window) {
     // One step may read a whole window, so in a long one fewer are allowed.
-    if (!spans_lines_ && !plain_ && is_long(window)) steps_ = std::min<std::size_t>(steps_, 16);
+    if (!plain_ && is_long(window)) steps_ = std::min<std::size_t>(steps_, 16);
     for (std::size_t at = window.begin; at <= window.end && (plain_ || steps_ > 0); ++at) {
       at = find_text(text.substr(0, window.end), opening_, at);
       if (at == nowhere) break;
