@@ -58,9 +58,11 @@ tap = {'args': ['--reporters=tap'], 'protocol': 'tap', 'timeout': 600}
 # Format this with the target's path in the build directory and the name of its one .cu file.
 track_headers = '-MD -MF @0@.p/@1@.o.d'
 
+gpu_programs = []
 if get_option('examples')
   subdir('examples')
 endif
 if get_option('tests')
   subdir('selftest')
 endif
+alias_target('gpu-programs', gpu_programs)

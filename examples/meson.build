@@ -6,3 +6,4 @@ mykernels = executable(
   override_options: cuda_options,
 )
 test('mykernels', mykernels, suite: ['examples', 'gpu'], kwargs: tap)
+gpu_programs += mykernels

@@ -11,6 +11,22 @@ endforeach
 # The tests of plain C++ do not need speed, and compile in a third of the time without it.
 quick_options = ['optimization=0', 'debug=false']
 
+unit = executable(
+  'unit',
+  'binary/formats.cpp',
+  'codegen/program.cpp',
+  'launch/plan.cpp',
+  'match/differential.cpp',
+  'match/match.cpp',
+  'ptx/parse.cpp',
+  'runner/plumbing.cpp',
+  'support/tools.cpp',
+  dependencies: ktest_main_dep,
+  override_options: quick_options,
+)
+test('unit', unit, env: selftest_env, kwargs: tap + {'args': tap['args'] + ['--timeout=500']})
+
+# Comes first on the include path, to hide the two headers that know CUDA.
 fake_gpu = include_directories('fake_gpu')
 
 subdir('programs')

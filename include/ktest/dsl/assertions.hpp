@@ -23,7 +23,7 @@ template <class Left, class Right>
 void assert_on_host(const char* site, bool required, const device::comparison<Left, Right>& result) {
   if (result.holds) return core::pass_assertion();
   core::fail_assertion(site, required, show_beside<Right>(result.left), result.compared,
-                       show_beside<Left>(result.right));
+                       show_beside<Left>(result.right) + show_difference(result.left, result.right));
 }
 
 template <class Condition>

@@ -16,8 +16,11 @@ namespace ktest::detail::dsl {
 template <class T>
 using holds_characters =
     std::enable_if_t<std::is_same_v<typename T::traits_type::char_type, char>, decltype(std::declval<T&>().data())>;
+// No std::void_t in these aliases: nvcc rewrites it as plain void for the host's compiler.
 template <class T>
-using holds_elements = std::void_t<typename T::value_type, decltype(std::declval<const T&>().begin())>;
+using holds_elements = decltype(std::declval<const T&>().begin(), std::declval<const typename T::value_type&>());
+template <class T>
+using holds_comparable_elements = decltype(std::declval<holds_elements<T>>() == std::declval<holds_elements<T>>());
 template <class T>
 using has_enumerator_names = decltype(enumerator_name(std::declval<T>()));
 
@@ -64,6 +67,23 @@ doctest::String show(const T& operand) {
     const bool use_bytes = std::is_trivially_copyable_v<T> && text == "{?}";
     return use_bytes ? core::value_text(device::capture(operand)) : text;
   }
+}
+
+/// Where two containers part, which the elements that are shown may not reach. Empty for anything else.
+template <class Left, class Right>
+doctest::String show_difference(const Left& left, const Right& right) {
+  if constexpr (std::is_same_v<Left, Right> && device::is_valid<holds_comparable_elements, Left> &&
+                !device::is_valid<holds_characters, Left>) {
+    using element = typename Left::value_type;
+    std::size_t index = 0;
+    for (auto ours = left.begin(), theirs = right.begin(); ours != left.end() && theirs != right.end();
+         ++ours, ++theirs, ++index) {
+      if (*ours == *theirs) continue;
+      return "\nthey differ first at [" + show(index) + "]: " + show<element>(*ours) + " against " +
+             show<element>(*theirs);
+    }
+  }
+  return {};
 }
 
 /// A `const char*` may be a device pointer or lack its NUL, so it is read only where it was compared with a string.

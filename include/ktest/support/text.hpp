@@ -79,8 +79,9 @@ template <class Strings>
 template <class Integer>
 [[nodiscard]] std::optional<Integer> parse_integer(std::string_view text) {
   Integer value{};
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  const char* const first = text.data();
+  const char* const end = first + text.size();
+  const auto [stop, error] = std::from_chars(first, end, value);
   if (error != std::errc{} || stop != end) return std::nullopt;
   return value;
 }

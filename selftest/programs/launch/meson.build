@@ -35,3 +35,7 @@ foreach name, rdc : {'cuda_only': [], 'cuda_only_rdc': ['-rdc=true']}
     override_options: cuda_options,
   )
 endforeach
+
+test('launch', python, args: [harness, 'test_launch'], depends: on_fake_gpu, kwargs: whole_program)
+test('gpu', python, args: [harness, 'test_gpu'], depends: [on_gpu, two_file_programs], suite: 'gpu', kwargs: whole_program)
+gpu_programs += [on_gpu, two_file_programs]

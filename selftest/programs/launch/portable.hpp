@@ -71,7 +71,7 @@ __host__ __device__ inline void fail_with_every_kind_of_value() {
 }
 
 KTEST_DEVICE("shows values on the device", ktest::group_sizes(1)) { fail_with_every_kind_of_value(); }
-KTEST_HOST("shows values on the host") { fail_with_every_kind_of_value(); }
+TEST_CASE("shows values on the host") { fail_with_every_kind_of_value(); }
 
 KTEST_DEVICE("evaluates a condition once", ktest::group_sizes(1)) {
   int calls = 0;
@@ -291,6 +291,16 @@ KTEST_HOST("forgets a loop that it has left") {
   } catch (int) {  // NOLINT(bugprone-empty-catch)
   }
   KTEST_CHECK(std::string("left") == "right");
+}
+
+KTEST_HOST("loops over no values") {
+  for (const int n : ktest::each("n", std::vector<int>{})) KTEST_CHECK(n == n + 0);
+}
+
+TEST_CASE("shows where two vectors differ") {
+  std::vector<int> actual(1000);
+  actual[700] = 1;
+  KTEST_CHECK(actual == std::vector<int>(1000));
 }
 
 KTEST_HOST("throws inside a loop") {

@@ -1,0 +1,8 @@
+misbehaving = executable(
+  'misbehaving',
+  'misbehaving.cpp',
+  include_directories: fake_gpu,
+  dependencies: ktest_main_dep,
+  override_options: quick_options,
+)
+test('runner', python, args: [harness, 'test_runner'], depends: misbehaving, kwargs: whole_program)
