@@ -110,7 +110,7 @@ TEST_CASE("the matcher gives FileCheck's verdicts on 5000 generated cases") {
 
   constexpr std::string_view features =
       "CHECK,-NEXT,-SAME,-EMPTY,-NOT,-DAG,-LABEL,-COUNT,{LITERAL},white space,regex,alternation,bounds,line edge,"
-      "word edge,across lines,Perl escape,random regex,jumbled syntax,string definition,string use,$global,"
+      "word edge,across lines,escaped letter,random regex,jumbled syntax,string definition,string use,$global,"
       "use on the defining line,numeric definition,any number,%u,%d,%x,%X,#,precision,==,+,-,parentheses,add,sub,mul,"
       "div,min,max,other bases,64 bits,@LINE";
   for (const std::string_view name : support::split(features, ',')) {

@@ -47,7 +47,7 @@ inline constexpr std::array<form, 12> regex_forms{{
     {"word edge", "{{[[:<:]]}}~"},
     {"word edge", "~{{[[:>:]]}}"},
     {"across lines", "~{{[[:space:]]*}}"},
-    {"Perl escape", R"(~{{\d?\s?\w*}})"},
+    {"escaped letter", R"(~{{\q?\r?\f*}})"},
 }};
 
 inline constexpr std::array<form, 16> formula_forms{{

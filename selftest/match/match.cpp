@@ -126,7 +126,7 @@ TEST_CASE("CRLF, tabs and indentation change nothing") {
 
 TEST_CASE("regular expressions are FileCheck's, not the C library's") {
   check_contrasts({
-      {R"(CHECK: {{\d\w\s\b}})", "dwsb", "1a "},
+      {R"(CHECK: {{\<\t\>}})", "<t>", "a t\t"},
       {"CHECK: {{a{,2}x}}", "a{,2}x", "aax"},
       {"CHECK: {{[[:<:]]ld[[:>:]]}}", "a ld.v4", "old lds"},
       {R"(CHECK: x{{(a|b)\1}})", "xbb", "xab"},
@@ -214,6 +214,8 @@ TEST_CASE("a malformed pattern is refused with its cause and remedy, active or n
       {"SM90: {{a(}}", "bad regular expression 'a('", R"(write \()"},
       {"CHECK: {{[a}}", "has no ']'", R"(write \[)"},
       {"CHECK: {{[z-a]}}", "bad regular expression", "POSIX"},
+      {R"(CHECK-NOT: r{{\d+}})", R"(POSIX has no \d)", R"(write [0-9] for \d)"},
+      {R"(CHECK: [[X:\S+]])", R"(POSIX has no \S)", "[[:space:]]"},
       {"CHECK: {{*a}}", "nothing to repeat", R"(put \ before)"},
       {"CHECK: {{a|}}", "is empty", "(x)?"},
       {"CHECK: {{.*?}}", "one repetition follows another", "as much as it can"},
@@ -275,7 +277,6 @@ TEST_CASE("each kind of failure points at its place") {
   check_says(failure("CHECK-NOT: b", "a\nb"), "2 | b   <- found here");
   check_says(failure("CHECK-COUNT-3: a", "a\na"), "only 2 of 3 matches");
   check_says(failure("CHECK-DAG: a\nCHECK-DAG: a", "a"), "another -DAG has taken it");
-  check_says(failure(R"(CHECK: r{{\d}})", "r1"), R"(write [0-9] for \d)");
 }
 
 TEST_CASE("a report clips a long line around the place, and shows control characters") {

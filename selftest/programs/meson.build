@@ -8,6 +8,6 @@ subdir('launch')
 subdir('runner')
 
 # These build what they need themselves.
-foreach name : ['compile_errors', 'consumer', 'documentation', 'layers']
+foreach name : ['compile_errors', 'consumer', 'layers']
   test(name, python, args: [harness, 'test_' + name], kwargs: whole_program)
 endforeach

@@ -113,3 +113,10 @@ class CompileOnly(TestCase):
             results = results_of(program(name), "--compile-only", "-tc=*helper*,*on the host")
             self.expect(results["asserts through a helper, in the second file"], "skipped", "assembled for sm_")
             self.expect(results["shows narrow floats on the host"], "failed", *NARROW_FLOATS)
+
+    def test_assertions_leave_a_small_kernel_the_registers_for_1024_threads(self):
+        for name in ["launch/on_gpu", "launch/cuda_only", "launch/cuda_only_rdc"]:
+            usage = run(os.environ["CUOBJDUMP"], "--dump-resource-usage", program(name)).out
+            registers = [int(count) for count in re.findall(r"device_test.*:\s+REG:(\d+)", usage)]
+            self.assertGreater(len(registers), 5)
+            self.assertLessEqual(max(registers), 64, name)

@@ -108,12 +108,14 @@ inline core::status wait() { return result_of(cudaDeviceSynchronize()); }
 
 inline core::status allocate(void*& memory, std::size_t bytes) { return result_of(cudaMalloc(&memory, bytes)); }
 
-inline core::status allocate_mapped(void*& on_host, void*& on_device, std::size_t bytes) {
-  const cudaError_t error = cudaHostAlloc(&on_host, bytes, cudaHostAllocMapped);
+inline core::status release(void* memory) { return result_of(cudaFree(memory)); }
+
+inline core::status map_host_memory(void* on_host, std::size_t bytes, void*& on_device) {
+  const cudaError_t error = cudaHostRegister(on_host, bytes, cudaHostRegisterMapped);
   return result_of(error != cudaSuccess ? error : cudaHostGetDevicePointer(&on_device, on_host, 0));
 }
 
-inline core::status release(void* memory) { return result_of(cudaFree(memory)); }
+inline core::status unmap_host_memory(void* on_host) { return result_of(cudaHostUnregister(on_host)); }
 
 /// A copy to the device may return before it is done, and a non-blocking stream would not wait for it.
 inline core::status finish_copy(cudaError_t error) {
@@ -132,9 +134,22 @@ inline core::status write_symbol(const void* symbol, const void* from, std::size
   return finish_copy(cudaMemcpyToSymbol(symbol, from, bytes, 0, cudaMemcpyHostToDevice));
 }
 
-inline constexpr core::backend table{
-    explain,         count_devices, describe_device,    select_device, describe_kernel, allow_shared_bytes,
-    resident_groups, launch,        take_pending_error, wait,          allocate,        allocate_mapped,
-    release,         copy,          read_symbol,        write_symbol};
+inline constexpr core::backend table{explain,
+                                     count_devices,
+                                     describe_device,
+                                     select_device,
+                                     describe_kernel,
+                                     allow_shared_bytes,
+                                     resident_groups,
+                                     launch,
+                                     take_pending_error,
+                                     wait,
+                                     allocate,
+                                     release,
+                                     map_host_memory,
+                                     unmap_host_memory,
+                                     copy,
+                                     read_symbol,
+                                     write_symbol};
 
 }  // namespace ktest::detail::backend

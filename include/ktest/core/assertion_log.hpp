@@ -13,11 +13,15 @@ inline constexpr unsigned log_samples = 32;              // for each of them
 inline constexpr unsigned log_site_bytes = 1024;         // of its file name and text
 inline constexpr unsigned log_known_threads = 1U << 16;  // threads of a lower global rank are counted only once
 
-/// A failure in a thread that was, at that moment, the lowest to have failed the assertion.
-struct log_sample {
+struct thread_identity {
   unsigned long long global_rank;
   unsigned group[3];
   unsigned thread[3];
+};
+
+/// A failure in a thread that was, at that moment, the lowest to have failed the assertion.
+struct log_sample {
+  thread_identity by;
   value left;
   value right;
   relation compared;

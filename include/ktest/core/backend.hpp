@@ -41,8 +41,9 @@ struct backend {
   status (*wait)();
 
   status (*allocate)(void*& memory, std::size_t bytes);
-  status (*allocate_mapped)(void*& on_host, void*& on_device, std::size_t bytes);
   status (*release)(void* memory);
+  status (*map_host_memory)(void* on_host, std::size_t bytes, void*& on_device);
+  status (*unmap_host_memory)(void* on_host);
   status (*copy)(void* to, const void* from, std::size_t bytes);  // in any direction; done when it returns
   status (*read_symbol)(void* to, const void* symbol, std::size_t bytes);
   status (*write_symbol)(const void* symbol, const void* from, std::size_t bytes);

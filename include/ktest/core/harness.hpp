@@ -4,11 +4,10 @@
 // lies behind these declarations, and text crosses them as a doctest::String.
 #pragma once
 
-#include <doctest/doctest.h>
-
 #include <cstddef>
 
 #include <ktest/core/backend.hpp>
+#include <ktest/core/doctest.hpp>
 #include <ktest/core/location.hpp>
 #include <ktest/core/option.hpp>
 #include <ktest/core/value.hpp>

@@ -35,17 +35,22 @@ __host__ __device__ constexpr core::value_kind kind_of() {
     return kind::bytes;
 }
 
+/// `to` must hold zeros, since only the operand's own bytes are written.
 template <class T>
-__host__ __device__ core::value capture(const T& operand) {
+__host__ __device__ void capture(const T& operand, core::value& to) {
   constexpr core::value_kind kind = kind_of<T>();
   constexpr unsigned count = kind == core::value_kind::bytes ? 0 : components<T>;
   constexpr unsigned size = sizeof(T);  // NOLINT(bugprone-sizeof-expression): a pointer is shown as itself
-  core::value result{{}, count == 0 ? size : size / count, kind, count};
+  to.size = count == 0 ? size : size / count;
+  to.kind = kind;
+  to.components = count;
   if constexpr (!std::is_null_pointer_v<T>) {
-    __builtin_memcpy(result.words, static_cast<const void*>(&operand),
-                     size < core::value::capacity ? size : core::value::capacity);
+    // By way of whole words, since a copy straight to memory would go byte by byte.
+    constexpr unsigned bytes = size < core::value::capacity ? size : core::value::capacity;
+    unsigned long long words[(bytes + 7) / 8] = {};
+    __builtin_memcpy(words, static_cast<const void*>(&operand), bytes);
+    for (unsigned i = 0; i < (bytes + 7) / 8; ++i) to.words[i] = words[i];
   }
-  return result;
 }
 
 }  // namespace ktest::detail::device

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ktest/core/assertion_log.hpp>
+#include <ktest/device/capture.hpp>
 #include <ktest/device/indices.hpp>
 #include <ktest/device/portability.hpp>
 
@@ -15,9 +16,14 @@ __device__ volatile T& uncached(T& object) {
   return object;
 }
 
-__device__ inline void describe_site(core::log_record& record, const char* site, bool required) {
+/// The text is volatile so that the loop stays one. As a block copy it takes 90 registers from every caller under -rdc.
+__device__ inline void describe_site(core::log_record& record, const volatile char* site, bool required) {
   KTEST_DETAIL_DO_NOT_UNROLL
-  for (unsigned i = 0; i + 1 < core::log_site_bytes && site[i] != '\0'; ++i) record.site[i] = site[i];
+  for (unsigned i = 0; i + 1 < core::log_site_bytes; ++i) {
+    const char next = site[i];
+    if (next == '\0') break;
+    record.site[i] = next;
+  }
   record.required = required;
   __threadfence_system();
   uncached(record.complete) = 1;
@@ -62,25 +68,34 @@ __device__ inline core::log_sample* claim_sample(core::assertion_log& log, unsig
   return index < core::log_samples ? &log.header.records[slot].samples[index] : nullptr;
 }
 
-/// Out of line, so that an assertion adds little to the kernel around it.
-[[maybe_unused]] static __device__ __noinline__ void record_failure(const char* site, bool required, core::value left,
-                                                                    core::relation compared, core::value right) {
+/// Counts a failure, and gives the sample that awaits this thread's values, if there is one. It is out of line, and
+/// takes no values, so that an assertion adds few instructions and registers to the kernel around it.
+[[maybe_unused]] static __device__ __noinline__ core::log_sample* begin_failure(const char* site, bool required) {
   // With no log, as after cudaDeviceReset(), a trap is the only way to be heard.
   if (bound_log == nullptr) trap();
-  core::assertion_log& log = *bound_log;
+  core::assertion_log& log = in_global_memory(bound_log);
 
-  if (const unsigned slot = claim_slot(log, site, required); slot < core::log_sites) {
-    const auto thread = static_cast<unsigned long long>(global_rank());
-    count_failure(log, slot, thread);
-    if (core::log_sample* const sample = claim_sample(log, slot, thread)) {
-      *sample = {
-          thread, {blockIdx.x, blockIdx.y, blockIdx.z}, {threadIdx.x, threadIdx.y, threadIdx.z}, left, right, compared,
-          0};
-      __threadfence_system();
-      uncached(sample->complete) = 1;
-    }
-  }
+  const unsigned slot = claim_slot(log, site, required);
   if (required) uncached(log.header.stopped) = 1;
+  if (slot == core::log_sites) return nullptr;
+  const auto thread = static_cast<unsigned long long>(global_rank());
+  count_failure(log, slot, thread);
+  core::log_sample* const sample = claim_sample(log, slot, thread);
+  if (sample != nullptr)
+    sample->by = {thread, {blockIdx.x, blockIdx.y, blockIdx.z}, {threadIdx.x, threadIdx.y, threadIdx.z}};
+  return sample;
+}
+
+template <class Left, class Right>
+__device__ void record_failure(const char* site, bool required, const Left& left, core::relation compared,
+                               const Right& right) {
+  if (core::log_sample* const sample = begin_failure(site, required)) {
+    capture(left, sample->left);
+    capture(right, sample->right);
+    sample->compared = compared;
+    __threadfence_system();
+    uncached(sample->complete) = 1;
+  }
   __threadfence_system();
   if (required) stop_thread();
 }

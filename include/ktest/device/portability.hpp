@@ -37,6 +37,13 @@ using runtime_error = ::cudaError_t;
 __device__ inline void stop_thread() { asm volatile("exit;"); }
 __device__ inline void trap() { __trap(); }
 
+/// An object that lies in global memory. Knowing that, the compiler leaves out each atomic's code for other spaces.
+template <class T>
+__device__ T& in_global_memory(T* object) {
+  KTEST_DETAIL_ON_DEVICE(__builtin_assume(__isGlobal(object));)
+  return *object;
+}
+
 __device__ inline void* dynamic_shared_memory() {
   extern __shared__ __align__(32) unsigned char ktest_dynamic_shared_memory[];
   return ktest_dynamic_shared_memory;

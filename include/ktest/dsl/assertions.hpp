@@ -4,7 +4,6 @@
 #include <type_traits>
 
 #include <ktest/core/harness.hpp>
-#include <ktest/device/capture.hpp>
 #include <ktest/device/comparison.hpp>
 #include <ktest/device/log.hpp>
 #include <ktest/dsl/show.hpp>
@@ -15,8 +14,8 @@ template <class Left, class Right>
 __device__ void assert_on_device(const char* site, bool required, const device::comparison<Left, Right>& result) {
   device::record_execution();
   if (result.holds) return;
-  device::record_failure(site, required, device::capture(device::as_compared<Right>(result.left)), result.compared,
-                         device::capture(device::as_compared<Left>(result.right)));
+  device::record_failure(site, required, device::as_compared<Right>(result.left), result.compared,
+                         device::as_compared<Left>(result.right));
 }
 
 template <class Left, class Right>

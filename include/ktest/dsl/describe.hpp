@@ -1,12 +1,11 @@
 // The arguments of a test's macro become its description.
 #pragma once
 
-#include <doctest/doctest.h>
-
 #include <cstddef>
 #include <type_traits>
 #include <utility>
 
+#include <ktest/core/doctest.hpp>
 #include <ktest/core/harness.hpp>
 #include <ktest/dsl/expectations.hpp>
 #include <ktest/dsl/options.hpp>

@@ -1,8 +1,7 @@
 // The subjects and expectations of tests of generated code.
 #pragma once
 
-#include <doctest/doctest.h>
-
+#include <ktest/core/doctest.hpp>
 #include <ktest/dsl/show.hpp>
 
 namespace ktest {

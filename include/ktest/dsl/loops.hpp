@@ -1,13 +1,12 @@
 // ktest::sweep and ktest::each: ranges whose current value is added to every failure inside a loop over them.
 #pragma once
 
-#include <doctest/doctest.h>
-
 #include <cstddef>
 #include <initializer_list>
 #include <type_traits>
 #include <vector>
 
+#include <ktest/core/doctest.hpp>
 #include <ktest/core/harness.hpp>
 #include <ktest/dsl/options.hpp>
 #include <ktest/dsl/show.hpp>

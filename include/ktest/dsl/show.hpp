@@ -1,12 +1,11 @@
 // Values of the host as text.
 #pragma once
 
-#include <doctest/doctest.h>
-
 #include <cstddef>
 #include <type_traits>
 #include <utility>
 
+#include <ktest/core/doctest.hpp>
 #include <ktest/core/harness.hpp>
 #include <ktest/device/capture.hpp>
 #include <ktest/device/comparison.hpp>
@@ -34,6 +33,14 @@ doctest::String text_of(const Text& text) {
   }
 }
 
+/// Just as it would be shown had a kernel recorded it.
+template <class T>
+doctest::String show_captured(const T& operand) {
+  core::value captured{};
+  device::capture(operand, captured);
+  return core::value_text(captured);
+}
+
 template <class T>
 doctest::String show(const T& operand);
 
@@ -57,7 +64,7 @@ doctest::String show(const T& operand) {
   } else if constexpr (device::is_valid<has_enumerator_names, T>) {
     return enumerator_name(operand);
   } else if constexpr (device::kind_of<T>() != core::value_kind::bytes) {
-    return core::value_text(device::capture(operand));
+    return show_captured(operand);
   } else if constexpr (device::is_valid<holds_characters, T>) {
     return core::quoted_text(operand.data(), operand.size());
   } else if constexpr (device::is_valid<holds_elements, T>) {
@@ -65,7 +72,7 @@ doctest::String show(const T& operand) {
   } else {
     const doctest::String text = doctest::toString(operand);
     const bool use_bytes = std::is_trivially_copyable_v<T> && text == "{?}";
-    return use_bytes ? core::value_text(device::capture(operand)) : text;
+    return use_bytes ? show_captured(operand) : text;
   }
 }
 

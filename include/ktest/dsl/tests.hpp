@@ -1,9 +1,8 @@
 // The macros that declare tests.
 #pragma once
 
-#include <doctest/doctest.h>
-
 #include <ktest/backend/cuda.hpp>
+#include <ktest/core/doctest.hpp>
 #include <ktest/core/harness.hpp>
 #include <ktest/device/log.hpp>
 #include <ktest/dsl/describe.hpp>

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstring>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -31,17 +32,16 @@ class log_reader {
   /// `symbols` are the files' pointers to the log.
   log_reader(const core::backend& backend, std::vector<const void*> symbols)
       : backend_(backend), symbols_(std::move(symbols)) {}
+  log_reader(const log_reader&) = delete;
+  log_reader& operator=(const log_reader&) = delete;
+  ~log_reader() { backend_.unmap_host_memory(records_->slots); }
 
   [[nodiscard]] core::status open() {
-    constexpr std::size_t record_bytes = core::log_sites * sizeof(core::log_record);
-    void* records = nullptr;
     void* records_on_device = nullptr;
-    records_ = nullptr;
     witness_ = nullptr;
-    core::status status = backend_.allocate_mapped(records, records_on_device, record_bytes);
+    core::status status = backend_.map_host_memory(records_->slots, sizeof *records_, records_on_device);
     if (status.ok()) status = backend_.allocate(log_, sizeof(core::assertion_log));
     if (!status.ok()) return status;
-    records_ = static_cast<core::log_record*>(std::memset(records, 0, record_bytes));
     empty_header_.records = static_cast<core::log_record*>(records_on_device);
 
     for (const void* symbol : symbols_) {
@@ -73,7 +73,7 @@ class log_reader {
     status = backend_.copy(counters.data(), static_cast<char*>(log_) + offsetof(core::assertion_log, counters),
                            sizeof(core::assertion_log::counters));
     content.failures = read_records(status.ok() ? counters.data() : nullptr);
-    std::memset(records_, 0, core::log_sites * sizeof(core::log_record));
+    std::memset(records_->slots, 0, sizeof records_->slots);
     return status.ok() ? clear() : status;
   }
 
@@ -81,6 +81,11 @@ class log_reader {
   [[nodiscard]] std::vector<failed_assertion> salvage() const { return read_records(nullptr); }
 
  private:
+  /// Our own memory and not the runtime's, which a reset of the device would take from under salvage().
+  struct alignas(65536) record_pages {
+    core::log_record slots[core::log_sites];
+  };
+
   [[nodiscard]] core::status clear() {
     std::vector<char> empty(sizeof(core::assertion_log));
     std::memcpy(empty.data(), &empty_header_, sizeof empty_header_);
@@ -89,13 +94,13 @@ class log_reader {
 
   [[nodiscard]] std::vector<failed_assertion> read_records(const core::log_counter* counters) const {
     std::vector<failed_assertion> failures;
-    for (unsigned slot = 0; records_ != nullptr && slot < core::log_sites; ++slot) {
-      const core::log_record& record = records_[slot];
+    for (unsigned slot = 0; slot < core::log_sites; ++slot) {
+      const core::log_record& record = records_->slots[slot];
       if (record.complete == 0) continue;
       failed_assertion failure{{record.site, ::strnlen(record.site, sizeof record.site)}, record.required != 0, {}, {}};
       if (counters != nullptr) failure.count = counters[slot];
       for (const core::log_sample& sample : record.samples) {
-        const bool lower = !failure.lowest || sample.global_rank < failure.lowest->global_rank;
+        const bool lower = !failure.lowest || sample.by.global_rank < failure.lowest->by.global_rank;
         if (sample.complete != 0 && lower) failure.lowest = sample;
       }
       failures.push_back(std::move(failure));
@@ -107,7 +112,7 @@ class log_reader {
   std::vector<const void*> symbols_;
   const void* witness_ = nullptr;  // one of them that is bound
   void* log_ = nullptr;
-  core::log_record* records_ = nullptr;
+  std::unique_ptr<record_pages> records_ = std::make_unique<record_pages>();
   core::log_header empty_header_{};
 };
 

@@ -94,6 +94,12 @@ class regex_reader {
     if (consume(rest_, "\\")) {
       if (rest_.empty()) throw fault("it ends in a backslash; for the character itself write \\\\");
       if (next_is("123456789")) return reference();
+      // FileCheck takes these for plain letters, so that a -NOT with one holds whatever the code is.
+      if (next_is("dDwWsSbB")) {
+        throw fault("POSIX has no \\" + std::string(rest_.substr(0, 1)) +
+                    "; write [0-9] for \\d, [[:alnum:]_] for \\w, " +
+                    "[[:space:]] for \\s, and [[:<:]] or [[:>:]] for \\b");
+      }
     }
     const std::string_view character = take(rest_, 1);
     return {{escaped(character)}, character[0]};

@@ -61,23 +61,11 @@ struct mark {
   return result;
 }
 
-/// A warning for those who write Perl's classes, which are plain letters here as they are in FileCheck.
-[[nodiscard]] inline std::string escape_hint(std::string_view source) {
-  for (const char* const escape : {"\\d", "\\w", "\\s", "\\b"}) {
-    if (support::contains(source, escape)) {
-      return std::string(escape) + " is just the letter in a regular expression; write [0-9] for \\d, [[:alnum:]_] " +
-             "for \\w, [[:space:]] for \\s, and [[:<:]] or [[:>:]] for \\b\n";
-    }
-  }
-  return {};
-}
-
 /// The whole message about the locator's last search. There is at least one mark.
 [[nodiscard]] inline std::string report(const locator& search, const std::string& headline,
                                         const std::vector<mark>& marks) {
   const std::string code = search.input().empty() ? "the text is empty\n" : excerpt(search.input(), marks);
-  return std::string(
-      support::trim(headline + '\n' + code + search.describe_values() + escape_hint(search.wanted().source)));
+  return std::string(support::trim(headline + '\n' + code + search.describe_values()));
 }
 
 /// The message when the locator's last search, in this region, found nothing.

@@ -1,14 +1,13 @@
 // What the program's test files register before main.
 #pragma once
 
-#include <doctest/doctest.h>
-
 #include <deque>
 #include <string>
 #include <vector>
 
 #include <ktest/core/backend.hpp>
 #include <ktest/core/code_test.hpp>
+#include <ktest/core/doctest.hpp>
 #include <ktest/core/harness.hpp>
 #include <ktest/core/option.hpp>
 

@@ -32,7 +32,7 @@ namespace ktest::detail::runner {
   return std::string(error.name) + ": " + error.description;
 }
 
-[[nodiscard]] inline std::string thread_text(const core::log_sample& lowest, const core::log_counter* count) {
+[[nodiscard]] inline std::string thread_text(const core::thread_identity& lowest, const core::log_counter* count) {
   const auto triple = [](const unsigned(&index)[3]) {
     return "(" + std::to_string(index[0]) + "," + std::to_string(index[1]) + "," + std::to_string(index[2]) + ")";
   };
@@ -51,7 +51,7 @@ namespace ktest::detail::runner {
   core::failure failure = failure_at_site(
       assertion.site,
       comparison_text(value_text(lowest.left, &backend), lowest.compared, value_text(lowest.right, &backend)));
-  failure.thread = thread_text(lowest, assertion.count ? &*assertion.count : nullptr);
+  failure.thread = thread_text(lowest.by, assertion.count ? &*assertion.count : nullptr);
   return failure;
 }
 

@@ -207,15 +207,15 @@ inline constexpr core::backend table{
     [] { return fake_gpu::answer(); },
     [] { return fake_gpu::answer(); },
     fake_gpu::allocate,
-    [](void*& on_host, void*& on_device, std::size_t bytes) {
-      const core::status status = fake_gpu::allocate(on_host, bytes);
-      on_device = on_host;
-      return status;
-    },
     [](void* memory) {
       std::free(memory);
       return fake_gpu::answer();
     },
+    [](void* on_host, std::size_t /*bytes*/, void*& on_device) {
+      on_device = on_host;
+      return fake_gpu::answer();
+    },
+    [](void* /*on_host*/) { return fake_gpu::answer(); },
     fake_gpu::copy,
     fake_gpu::copy,
     [](const void* symbol, const void* from, std::size_t bytes) {

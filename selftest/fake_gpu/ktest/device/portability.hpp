@@ -86,6 +86,10 @@ using runtime_error = ::cudaError_t;
 
 inline void stop_thread() { throw fake_gpu::thread_exit{}; }
 inline void trap() { __trap(); }
+template <class T>
+T& in_global_memory(T* object) {
+  return *object;
+}
 inline void* dynamic_shared_memory() { return fake_gpu::shared_memory; }
 
 }  // namespace ktest::detail::device

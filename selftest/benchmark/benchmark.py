@@ -1,0 +1,185 @@
+"""Measures ktest beside its peers, in one run. tools/benchmark starts it; docs/benchmarks.md has the figures.
+
+usage: benchmark.py [compile] [checks] [matcher] [runner]
+"""
+import functools
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+NVCC = ["nvcc", "-std=c++17", f"-I{SOURCE}/include"]
+CXX = ["c++", "-std=c++17", f"-I{SOURCE}/include"]
+FILECHECK = os.environ["FILECHECK"]
+CHECKS = 200
+
+
+@dataclass
+class Cost:
+    wall: float
+    cpu: float
+
+
+def measure(*command: str, status: int = 0, **variables: str) -> Cost:
+    """One run, with its children. A run that went wrong measures nothing, so that ends the benchmark."""
+    start = time.perf_counter()
+    with open("output.txt", "w") as output:
+        process = subprocess.Popen(command, stdout=output, stderr=output, env=os.environ | variables)
+    _, state, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(state)
+    if process.returncode != status:
+        sys.exit(f"{' '.join(command)} gave status {process.returncode}:\n{Path('output.txt').read_text()[:2000]}")
+    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
+
+
+def medians(rounds: int, *contenders: Callable[[], float]) -> list[float]:
+    """They take turns, so that a busy spell of the machine falls on all alike."""
+    samples = [[contender() for contender in contenders] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*samples)]
+
+
+def write(name: str, text: str) -> str:
+    Path(name).write_text(text)
+    return name
+
+
+def expect_all_passed(count: int) -> None:
+    if f"ktest: {count} passed, 0 failed, 0 skipped" not in Path("output.txt").read_text():
+        sys.exit(f"not all {count} tests passed")
+
+
+@functools.cache
+def build_runner() -> Cost:
+    return measure(*CXX, "-c", f"{SOURCE}/src/main.cpp", "-o", "main.o")
+
+
+def compile_time() -> None:
+    kernels = f'#include "{SOURCE}/examples/my_kernels.cuh"\n'
+    ours = write("ours.cu", "#include <ktest/ktest.hpp>\n" + kernels
+                 + 'KTEST_DEVICE("sum") { KTEST_CHECK(block_sum(1) == ktest::group_size()); }\n')
+    bare = ("#include <doctest/doctest.h>\n" + kernels
+            + "__global__ void sum(int* wrong) { if (block_sum(1) != blockDim.x) *wrong = 1; }\n")
+    peers = {
+        "the same kernel with doctest's header": write("bare.cu", bare),
+        "the same, launched by a TEST_CASE": write("case.cu", bare + """TEST_CASE("sum") {
+            int* wrong = nullptr;
+            REQUIRE(cudaMallocManaged(&wrong, sizeof(int)) == cudaSuccess);
+            *wrong = 0;
+            sum<<<1, 64>>>(wrong);
+            REQUIRE(cudaDeviceSynchronize() == cudaSuccess);
+            CHECK(*wrong == 0);
+        }"""),
+        "the same kernel with doctest's header and <vector>": write("vector.cu", "#include <vector>\n" + bare),
+    }
+
+    def cpu_to_compile(file: str) -> float:
+        return measure(*NVCC, "-c", file).cpu
+
+    seconds, *others = medians(21, *(functools.partial(cpu_to_compile, file) for file in [ours, *peers.values()]))
+    print(f"one device test compiles in {seconds:.2f} s")
+    for label, other in zip(peers, others):
+        print(f"  {label}: {other:.2f} s; ratio {seconds / other:.2f}")
+
+
+def kernel(index: int) -> str:
+    return f"""extern "C" __global__ void kernel_{index}(const float4* from, float4* to, int count) {{
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= count) return;
+  float4 value = from[i];
+  value.x = value.x * {index + 3}.5f + value.y;
+  to[i] = value;
+}}
+"""
+
+
+def directives(index: int) -> str:
+    return f"CHECK-LABEL: .entry kernel_{index}(\nCHECK: ld.global{{{{.*}}}}.v4\nCHECK: fma.rn.f32\nCHECK: st.global.v4\n"
+
+
+def batched_ptx() -> Cost:
+    return measure(*NVCC, "-ptx", write("batch.cu", "".join(map(kernel, range(CHECKS)))))
+
+
+def ptx_checks() -> None:
+    tests = "".join(f'{kernel(i)}KTEST_EXPECT_PTX("check {i}", kernel_{i}, R"({directives(i)})");\n' for i in range(CHECKS))
+    runner = build_runner().wall
+    build = measure(*NVCC, write("checks.cu", "#include <ktest/ktest.hpp>\n" + tests), "main.o", "-o", "checks").wall
+    (again,) = medians(5, lambda: measure("./checks").wall)
+    expect_all_passed(CHECKS)
+
+    one_by_one = sum(measure(*NVCC, "-ptx", write("one.cu", kernel(i))).wall
+                     + measure(FILECHECK, write("one.txt", directives(i)), "--input-file=one.ptx").wall
+                     for i in range(CHECKS))
+    script = write("batch.txt", "".join(map(directives, range(CHECKS))))
+    batched = batched_ptx().wall + measure(FILECHECK, script, "--input-file=batch.ptx").wall
+
+    print(f"{CHECKS} checks; nvcc -ptx and FileCheck take {one_by_one:.1f} s one by one, {batched:.2f} s on one file")
+    for label, seconds in [("build and run", build + again), ("the same, and build the runner", runner + build + again),
+                           ("run again", again)]:
+        print(f"  {label}: {seconds:.2f} s; {one_by_one / seconds:.1f} times as fast as one by one, "
+              f"{batched / seconds:.2f} times as fast as one file")
+
+
+def matcher() -> None:
+    measure(*CXX, "-O1", f"{SOURCE}/selftest/benchmark/matcher.cpp", "-o", "matcher")
+    batched_ptx()
+    module = Path("batch.ptx").read_text()
+    ptx = "".join(module.replace("kernel_", f"kernel_{copy}_") for copy in range(10_000_000 // len(module) + 1))
+    write("large.ptx", ptx)
+    names = re.findall(r"\.entry (\w+)\(", ptx)
+
+    def for_each_kernel(lines: str) -> str:
+        return "".join(f"CHECK-LABEL: .entry {name}(\n{lines}" for name in names)
+
+    workloads = {
+        "a literal at the end": f"CHECK: .entry {names[-1]}(\n",
+        "a regular expression at the end": f"CHECK: {{{{ent+ry [a-z]+}}}}_{names[-1].removeprefix('kernel_')}(\n",
+        "three NOTs": "CHECK-NOT: .local\nCHECK-NOT: {{ld|st}}.shared\nCHECK-NOT: div.{{rn|full}}\n",
+        "a count": f"CHECK-COUNT-{len(names)}: st.global.v{{{{[24]}}}}\n",
+        "literals in each kernel": for_each_kernel("CHECK: ld.global\nCHECK: fma.rn.f32\nCHECK: st.global.v4\n"),
+        "variables in each kernel": for_each_kernel("CHECK: fma.rn.f32 [[SUM:%[a-z0-9]+]],\nCHECK: {[[SUM]],\n"),
+        "DAGs in each kernel": for_each_kernel("CHECK-DAG: st.global\nCHECK-DAG: fma.rn\nCHECK-DAG: %tid.x\n"),
+    }
+    print(f"{len(ptx) / 1e6:.1f} MB of PTX, {len(names)} kernels")
+    for label, script in workloads.items():
+        write("script.txt", script)
+        ours, peer = medians(9, lambda: measure("./matcher", "script.txt", "large.ptx").cpu,
+                             lambda: measure(FILECHECK, "script.txt", "--input-file=large.ptx").cpu)
+        print(f"  {label}: {ours * 1e3:.0f} ms; FileCheck {peer * 1e3:.0f} ms; ratio {ours / peer:.2f}")
+
+
+def runner() -> None:
+    build_runner()
+    measure(CXX[0], f"-I{SOURCE}/selftest/fake_gpu", *CXX[1:], f"{SOURCE}/selftest/benchmark/many_tests.cpp", "main.o",
+            "-o", "many")
+    for count in (1, 1000, 10_000):
+        seconds, alone = medians(5, lambda: measure("./many", TESTS=str(count)).wall,
+                                 lambda: measure("./many", "--no-isolation", TESTS=str(count)).wall)
+        # The kernel counts the memory of the process that forks as the child's, so a small one has to do that.
+        measure("/usr/bin/time", "--format=%M", "--output=memory.txt", "./many", TESTS=str(count))
+        expect_all_passed(count)
+        print(f"{count} tests: {seconds * 1e3 / count:.3f} ms each, {seconds / alone:.1f} times --no-isolation; "
+              f"{int(Path('memory.txt').read_text()) / 1024:.1f} MB")
+
+
+BENCHMARKS = {"compile": compile_time, "checks": ptx_checks, "matcher": matcher, "runner": runner}
+
+
+def main(names: list[str]) -> None:
+    if not set(names) <= set(BENCHMARKS):
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for name in names or BENCHMARKS:
+            BENCHMARKS[name]()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

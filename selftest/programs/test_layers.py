@@ -1,0 +1,66 @@
+"""Includes point one way, and a test file stays light."""
+import re
+
+from harness import SOURCE, TestCase
+
+ROOT = SOURCE / "include" / "ktest"
+MAY_INCLUDE = {
+    "core": set(),
+    "support": set(),
+    "device": set(),
+    "backend": set(),
+    "data": set(),
+    "launch": {"data", "device"},
+    "dsl": {"backend", "data", "device", "launch"},
+    "match": {"support"},
+    "ptx": {"support"},
+    "binary": {"support"},
+    "codegen": {"binary", "match", "ptx", "support"},
+    "runner": {"codegen", "data", "launch", "support"},
+}
+
+
+def includes(header):
+    return re.findall(r'^\s*#\s*include [<"](.*)[>"]', (ROOT / header).read_text(), re.M)
+
+
+def reached_from(header):
+    """ktest's own headers, and the others that those include."""
+    own, foreign, waiting = set(), set(), [header]
+    while waiting:
+        own.add(current := waiting.pop())
+        for name in includes(current):
+            if not name.startswith("ktest/"):
+                foreign.add(name)
+            elif name.removeprefix("ktest/") not in own:
+                waiting.append(name.removeprefix("ktest/"))
+    return own, foreign
+
+
+def folders(headers):
+    return {header.split("/")[0] for header in headers if "/" in header}
+
+
+class Layers(TestCase):
+    headers = [str(path.relative_to(ROOT)) for path in ROOT.rglob("*.hpp")]
+
+    def test_each_folder_includes_only_those_below_it(self):
+        self.assertEqual(folders(self.headers), set(MAY_INCLUDE))
+        for header in self.headers:
+            for folder in folders([header]):
+                used = folders(name.removeprefix("ktest/") for name in includes(header) if name.startswith("ktest/"))
+                self.assertLessEqual(used, MAY_INCLUDE[folder] | {folder, "core"}, header)
+
+    def test_a_test_file_reaches_nothing_heavy(self):
+        own, foreign = reached_from("ktest.hpp")
+        self.assertEqual(folders(own), {"backend", "core", "data", "device", "dsl", "launch"})
+        self.assertLessEqual(foreign, {"cstddef", "cuda_runtime.h", "doctest/doctest.h", "initializer_list",
+                                       "type_traits", "utility", "vector"})
+
+    def test_the_runner_needs_no_vendors_header(self):
+        own, foreign = reached_from("main.hpp")
+        self.assertFalse(folders(own) & {"backend", "device", "dsl"})
+        self.assertEqual([name for name in foreign if "cuda" in name], [])
+
+    def test_no_header_is_left_over(self):
+        self.assertEqual(set(self.headers), reached_from("ktest.hpp")[0] | reached_from("main.hpp")[0])
