@@ -24,11 +24,13 @@ KTEST_HOST("copy reaches the last item") {
   }
 }
 
+// clang-format off
 // This one needs no GPU: it reads the PTX that nvcc put into the program.
 KTEST_EXPECT_PTX("copy moves 16 bytes at a time", copy<float, 4>, R"(
   CHECK: ld.global{{.*}}.v4
   CHECK: st.global.v4
 )", ktest::has_no(".local"));
+// clang-format on
 
 // CUB's block algorithms are compiled for one group size, so the test names it.
 KTEST_DEVICE("cub::BlockScan numbers the threads", ktest::group_sizes(96)) {

@@ -100,7 +100,8 @@ def kernel(index: int) -> str:
 
 
 def directives(index: int) -> str:
-    return f"CHECK-LABEL: .entry kernel_{index}(\nCHECK: ld.global{{{{.*}}}}.v4\nCHECK: fma.rn.f32\nCHECK: st.global.v4\n"
+    return (f"CHECK-LABEL: .entry kernel_{index}(\n"
+            "CHECK: ld.global{{.*}}.v4\nCHECK: fma.rn.f32\nCHECK: st.global.v4\n")
 
 
 def batched_ptx() -> Cost:
@@ -108,7 +109,8 @@ def batched_ptx() -> Cost:
 
 
 def ptx_checks() -> None:
-    tests = "".join(f'{kernel(i)}KTEST_EXPECT_PTX("check {i}", kernel_{i}, R"({directives(i)})");\n' for i in range(CHECKS))
+    tests = "".join(f'{kernel(i)}KTEST_EXPECT_PTX("check {i}", kernel_{i}, R"({directives(i)})");\n'
+                    for i in range(CHECKS))
     runner = build_runner().wall
     build = measure(*NVCC, write("checks.cu", "#include <ktest/ktest.hpp>\n" + tests), "main.o", "-o", "checks").wall
     (again,) = medians(5, lambda: measure("./checks").wall)

@@ -48,13 +48,15 @@ class Result:
     text: str  # as on the console
 
 
+def status_of(case):
+    """Of a JUnit testcase element."""
+    return "failed" if case.find("failure") is not None else "passed" if case.find("skipped") is None else "skipped"
+
+
 def read_junit(text):
     """Each test's Result, by name."""
-    results = {}
-    for case in xml.fromstring(text).iter("testcase"):
-        status = {"failure": "failed", "skipped": "skipped"}.get(case[0].tag, "passed") if len(case) else "passed"
-        results[case.get("name")] = Result(status, case[0].text if len(case) else "")
-    return results
+    return {case.get("name"): Result(status_of(case), case[0].text if len(case) else "")
+            for case in xml.fromstring(text).iter("testcase")}
 
 
 def results_of(*command, **options):

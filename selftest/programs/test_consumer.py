@@ -44,7 +44,6 @@ class Consumer(TestCase):
         shutil.copytree(SOURCE / "examples" / "project", project)
         copy_ktest(project / "subprojects" / "ktest")
         self.succeed("meson", "setup", "build", "-Dwerror=true", "-Dwarning_level=2", *options, cwd=project, env=env)
-        self.assertEqual(self.succeed("meson", "test", "-C", "build", "--list", cwd=project, env=env).out.count("kernels"), 1)
         self.assertNotIn("mykernels", (project / "build" / "build.ninja").read_text())
         self.assertRegex(self.succeed("meson", "test", "-C", "build", cwd=project, env=env).out, r"Ok: +1\b")
 

@@ -9,7 +9,7 @@ import time
 import xml.etree.ElementTree as xml
 from pathlib import Path
 
-from harness import TestCase, environment, program, read_junit, results_of, run
+from harness import TestCase, environment, program, read_junit, results_of, run, status_of
 
 PROGRAM = program("runner/misbehaving")
 NAMES = ["bug #12 # SKIP", "it's \"quoted\", $HOME `true` \\n *", "a <b> &amp; ]]> c", "two\nok 9 - lines\r\tit's",
@@ -156,9 +156,9 @@ class Reports(TestCase):
         outcomes = [json.loads(line) for line in (logs / "testlog.json").read_text().splitlines()]
         self.assertEqual(sorted(outcome["result"] for outcome in outcomes)[1], "SKIP")
 
-        (suite,) = [suite for suite in xml.parse(logs / "testlog.junit.xml").iter("testsuite") if "all" in suite.get("name")]
-        read = ["failed" if case.find("failure") is not None else "skipped" if case.find("skipped") is not None else "passed"
-                for case in suite.iter("testcase")]
+        suites = xml.parse(logs / "testlog.junit.xml").iter("testsuite")
+        (suite,) = [suite for suite in suites if "all" in suite.get("name")]
+        read = [status_of(case) for case in suite.iter("testcase")]
         self.assertEqual(read, [result.status for result in results_of(PROGRAM, "-ts=names,noisy,fatal").values()])
 
     def on_terminal(self, **variables):
