@@ -48,7 +48,7 @@ __host__ __device__ void capture(const T& operand, core::value& to) {
     // By way of whole words, since a copy straight to memory would go byte by byte.
     constexpr unsigned bytes = size < core::value::capacity ? size : core::value::capacity;
     unsigned long long words[(bytes + 7) / 8] = {};
-    __builtin_memcpy(words, static_cast<const void*>(&operand), bytes);
+    __builtin_memcpy(words, static_cast<const void*>(__builtin_addressof(operand)), bytes);
     for (unsigned i = 0; i < (bytes + 7) / 8; ++i) to.words[i] = words[i];
   }
 }

@@ -45,6 +45,7 @@ struct comparison {
   KTEST_DETAIL_FORBID(||)
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators and types
 #define KTEST_DETAIL_COMPARE_AS(op, name, constraint, parameter)                       \
   KTEST_DETAIL_CALLS_EITHER_SIDE                                                       \
   template <class Right, constraint<Right> = 0>                                        \
@@ -63,7 +64,6 @@ struct comparison {
     return operand<decltype(left op right)>{left op right}; \
   }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators and types
 template <class Left>
 struct operand {
   Left left;

@@ -46,16 +46,17 @@ void require_success(const char* site, Error error) {
 
 // The condition stands twice, and is evaluated once. Inside a template, nvcc silently drops a comparison whose operator
 // exists only on the host; written out in the user's function, that is an error.
-#define KTEST_DETAIL_ASSERT(text, required, ...)                                             \
-  do {                                                                                       \
-    using namespace ::ktest::detail::device::vector_equality;                                \
-    if (false) static_cast<void>(static_cast<bool>(__VA_ARGS__));                            \
-    DOCTEST_GCC_SUPPRESS_WARNING_WITH_PUSH("-Wparentheses")                                  \
-    DOCTEST_CLANG_SUPPRESS_WARNING_WITH_PUSH("-Woverloaded-shift-op-parentheses")            \
-    ::ktest::detail::dsl::assert_that(KTEST_DETAIL_SITE(text), required,                     \
-                                      ::ktest::detail::device::decomposer{} <= __VA_ARGS__); \
-    DOCTEST_CLANG_SUPPRESS_WARNING_POP                                                       \
-    DOCTEST_GCC_SUPPRESS_WARNING_POP                                                         \
+#define KTEST_DETAIL_ASSERT(text, required, ...)                                                         \
+  do {                                                                                                   \
+    using namespace ::ktest::detail::device::vector_equality;                                            \
+    if (false) static_cast<void>(static_cast<bool>(__VA_ARGS__));                                        \
+    DOCTEST_GCC_SUPPRESS_WARNING_WITH_PUSH("-Wparentheses")                                              \
+    DOCTEST_CLANG_SUPPRESS_WARNING_WITH_PUSH("-Woverloaded-shift-op-parentheses")                        \
+    ::ktest::detail::dsl::assert_that(                                                                   \
+        KTEST_DETAIL_SITE(text), required,                                                               \
+        ::ktest::detail::device::decomposer{} <= __VA_ARGS__); /* NOLINT(bugprone-chained-comparison) */ \
+    DOCTEST_CLANG_SUPPRESS_WARNING_POP                                                                   \
+    DOCTEST_GCC_SUPPRESS_WARNING_POP                                                                     \
   } while (false)
 
 /// Records both sides of a false condition, and goes on.

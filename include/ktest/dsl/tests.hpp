@@ -10,7 +10,7 @@
 namespace ktest::detail::dsl {
 
 /// Its address stands for this translation unit.
-static const bool this_file = core::register_file(backend::table, &device::bound_log);
+static const bool this_file = core::register_file(backend::table, static_cast<const void*>(&device::bound_log));
 
 /// Names a test alike in the host's and the device's pass, which __COUNTER__ does not, even when two share a line.
 __host__ __device__ constexpr unsigned long long identify(const char* text, unsigned long long line) {

@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <cstdio>
 #include <cstdlib>
+#include <exception>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -60,6 +62,9 @@ inline void reserve_standard_streams() {
   } catch (const usage_error& error) {
     std::fprintf(stderr, "ktest: %s\n", printable(error.what()).c_str());
     return exit_status::wrong_usage;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "ktest: the run cannot go on: %s\n", error.what());
+    return exit_status::something_failed;
   }
 }
 

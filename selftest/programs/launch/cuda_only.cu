@@ -22,9 +22,11 @@ __host__ __device__ inline void fail_with_narrow_floats() {
 KTEST_DEVICE("shows narrow floats on the device", ktest::group_sizes(1)) { fail_with_narrow_floats(); }
 TEST_CASE("shows narrow floats on the host") { fail_with_narrow_floats(); }
 
+#if defined(__NVCC__)  // to clang they are no vector types
 KTEST_DEVICE("compares the built-in indices", ktest::group_sizes(dim3(2, 2))) {
   KTEST_CHECK(threadIdx != make_uint3(1, 1, 0));
 }
+#endif
 
 KTEST_DEVICE("what follows from a requirement is not reported", ktest::group_sizes(64, 1024)) {
   __shared__ int written[1024];

@@ -188,28 +188,28 @@ KTEST_DEVICE("fails, then hangs", ktest::group_sizes(1), ktest::timeout(1)) {
 
 // ---- Host tests
 
-__global__ void add(const int* from, int* to, int count, long long amount) {
+static __global__ void add(const int* from, int* to, int count, long long amount) {
   const long long i = ktest::global_rank();
   if (i < count) to[i] = from[i] + static_cast<int>(amount);
 }
 
-__global__ void store(int* to, int index) { to[index] = 1; }
+static __global__ void store(int* to, int index) { to[index] = 1; }
 
-__global__ void copy_one(const int* from, int* to, int index) { to[index] = from[index]; }
+static __global__ void copy_one(const int* from, int* to, int index) { to[index] = from[index]; }
 
-__global__ void check_below(int limit) { KTEST_CHECK(ktest::rank() < limit); }
+static __global__ void check_below(int limit) { KTEST_CHECK(ktest::rank() < limit); }
 
-__global__ void require_below(int limit) { KTEST_REQUIRE(ktest::rank() < limit); }
+static __global__ void require_below(int limit) { KTEST_REQUIRE(ktest::rank() < limit); }
 
-__global__ void trap_above(int value, int limit) {
+static __global__ void trap_above(int value, int limit) {
   if (value > limit) __trap();
 }
 
-__global__ void fault_at(int size) {
+static __global__ void fault_at(int size) {
   if (ktest::group_size() == size) fault();
 }
 
-__global__ void BOUNDED_TO_100 bounded(int* size) { *size = ktest::group_size(); }
+static __global__ void BOUNDED_TO_100 bounded(int* size) { *size = ktest::group_size(); }
 
 KTEST_HOST("launches over buffers") {
   for (const int n : ktest::each("n", {0, 1, 1000})) {
@@ -294,7 +294,7 @@ KTEST_HOST("forgets a loop that it has left") {
 }
 
 KTEST_HOST("loops over no values") {
-  for (const int n : ktest::each("n", std::vector<int>{})) KTEST_CHECK(n == n + 0);
+  for (const int n : ktest::each("n", std::vector<int>{})) KTEST_CHECK(n == 0);
 }
 
 TEST_CASE("shows where two vectors differ") {

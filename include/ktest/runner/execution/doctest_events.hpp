@@ -36,7 +36,7 @@ struct forwarding_reporter : quiet_reporter {
     std::ostringstream stream;
     doctest::fulltext_log_assert_to_stream(stream, assertion);
     const std::string text = stream.str();
-    const std::size_t heading_end = std::min(text.find_first_of("\n"), text.find(" THREW "));
+    const std::size_t heading_end = std::min(text.find('\n'), text.find(" THREW "));
     const core::failure failure =
         failure_at({assertion.m_file, assertion.m_line}, text.substr(0, heading_end),
                    std::string(support::trim(text.substr(std::min(heading_end, text.size())))) + logged_context());

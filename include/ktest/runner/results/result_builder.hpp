@@ -108,8 +108,8 @@ class result_builder final : public observer {
     result_.loops = scores_.tallies();
     // A kernel that fails an assert() as it should prints a line for every thread.
     const bool trapped_as_expected = ever_lost_ && result_.status == core::test_status::passed;
-    if (!trapped_as_expected && !(rules.no_output && result_.status != core::test_status::failed))
-      result_.output = output_.take();
+    const bool unwanted = rules.no_output && result_.status != core::test_status::failed;
+    if (!trapped_as_expected && !unwanted) result_.output = output_.take();
     if (result_.status == core::test_status::skipped) drop_notes_within(result_.skip_reason);
     return std::move(result_);
   }
