@@ -4,7 +4,7 @@
 #include "shared.cuh"
 
 struct shape {
-  __device__ virtual int area(int side) const { return __brev(side); }
+  __device__ virtual int area(int side) const { return static_cast<int>(__brev(side)); }
 };
 
 __global__ void make_shape(shape** made) { *made = new shape; }
