@@ -136,8 +136,9 @@ class generator {
   }
 
   std::string token() {
-    if (dice_.below(4) < numeric_share_)
+    if (dice_.below(4) < numeric_share_) {
       return dice_.pick({"0", "1", "2", "3", "4", "5", "10", "12", "-1", "07", "0x1f", "A0"});
+    }
     return dice_.pick({"ld", "st", "ld.v4", "add", "%r1", "%r2", "%r12", "%r1", "a", "[%r1]", "(a+", "{{x}}", "[[y]]"});
   }
 
@@ -220,8 +221,9 @@ class generator {
 
   std::string pattern_for(const std::string& word) {
     const auto number = ktest::detail::support::parse_integer<int>(word);
-    if ((number || word == "0x1f" || word == "A0") && !dice_.one_in(4))
+    if ((number || word == "0x1f" || word == "A0") && !dice_.one_in(4)) {
       return numeric_pattern(word, number.value_or(0));
+    }
     for (const auto& [name, value] : strings_) {
       if (value != word && !dice_.one_in(30)) continue;
       if (name[0] == '$') features_.insert("$global");

@@ -10,7 +10,39 @@ MISTAKES = {
     "needs at least one expectation": 'KTEST_EXPECT_PTX("f", kernel);',
     "takes FileCheck directives": 'KTEST_EXPECT_PTX("g", kernel, ktest::grid(1));',
     "another number of arguments": 'KTEST_HOST("h") { ktest::launch(kernel, {1, 1}); }',
+    "cannot find your operator": """namespace mine {
+        __device__ bool operator==(float2, float2) { return false; }
+        KTEST_DEVICE("i") { KTEST_CHECK(float2{} == float2{}); } }""",
 }
+
+ORDINARY = """#include <filesystem>
+#include <memory>
+#include <thrust/complex.h>
+#include <thrust/device_vector.h>
+
+namespace { KTEST_DEVICE("in an unnamed namespace") { KTEST_CHECK(ktest::rank() >> 10 == 0); } }
+namespace library {
+KTEST_DEVICE("in a namespace") { KTEST_CHECK(thrust::complex<float>() == thrust::complex<float>()); }
+}
+using namespace library;
+
+KTEST_HOST("compares what programs hold") {
+  const thrust::device_vector<int> on_device(3);
+  KTEST_CHECK(on_device[0] == 0);
+  KTEST_CHECK(on_device == on_device);
+  KTEST_CHECK(std::filesystem::path("a") == std::filesystem::path("b"));
+  KTEST_CHECK(std::vector<bool>{true} == std::vector<bool>{true});
+  const auto owned = std::make_unique<pair>();
+  KTEST_CHECK(owned);
+  KTEST_CHECK(owned != nullptr);
+  KTEST_CHECK(owned.get() != NULL);
+  KTEST_CHECK(owned.get() != nullptr);
+  KTEST_CHECK((int2{} == int2{} && owned->first == 0));
+  volatile struct { unsigned bits : 3; } field{};
+  KTEST_CHECK(field.bits == 0);
+  ktest::launch(kernel, {1, 1}, nullptr);
+}
+"""
 
 PRELUDE = """#include <ktest/ktest.hpp>
 __global__ void kernel(int*) {}
@@ -19,11 +51,11 @@ struct pair { int first; bool second; };
 
 
 class CompileErrors(TestCase):
-    def compile(self, source):
+    def compile(self, source, goal="-ptx"):
         file = self.folder() / "test.cu"
         file.write_text(PRELUDE + source + "\n")
         return run("nvcc", "-std=c++17", "-I", SOURCE / "include",
-                   "-Werror=all-warnings", "-ptx", file, "-o", file.with_suffix(".ptx"))
+                   "-Werror=all-warnings", "-Xcompiler=-Wall,-Wextra", goal, file, "-o", file.with_suffix(".out"))
 
     def test_each_misuse_says_what_to_write_instead(self):
         done = self.compile("\n".join(MISTAKES.values()))
@@ -37,3 +69,7 @@ class CompileErrors(TestCase):
                     KTEST_DEVICE("a") { KTEST_CHECK(pair{1, true} == pair{2, true}); }"""
         self.assertIn("calling a __host__ function", self.compile(source % "").err)
         self.assertEqual(self.compile(source % "__device__").err, "")
+
+    def test_ordinary_code_compiles_without_a_warning(self):
+        done = self.compile(ORDINARY, "-c")
+        self.assertEqual((done.status, done.err), (0, ""))

@@ -73,6 +73,7 @@ class CudaOnly(NeedsGpu):
 
     def test_a_reset_loses_no_failure(self):
         self.check("resets the device", "failed", "43 < 40", without=["to_host"])
+        self.check("fails before a reset", "failed", "45 < 40")
         self.check("fails with no log after a reset", "failed", "a kernel trapped")
 
 

@@ -97,6 +97,7 @@ class Portable:
     def test_sizes_beyond_the_limits_are_left_out_with_the_reason(self):
         self.check("names a size beyond the device", "passed", "group size 4096 was not run: the device allows")
         self.check("names only sizes beyond the device", "skipped", "at most 1024 threads", "1024x1024x64")
+        self.check("sweeps on after an empty sweep", "failed", "1 < 1", "group size 101 was not run")
         self.check("is too large to cooperate", "skipped", "all 1000000 groups resident")
         self.check("stops where shared memory ends", "failed", "fails at group sizes 99, 100; passes at 1, 2, 7,")
         self.check("sweeps every family", "failed", "1x1x64, 8x8x16; passes at 1, 2, 4, 8, 16, 32, 64, 128,")
@@ -121,6 +122,9 @@ class Portable:
     def test_a_hang_loses_no_assertion(self):
         self.check("fails, then hangs", "failed", "0 == 9", "timed out after 1 s", "fails at group size 1")
 
+    def test_a_sweep_sets_the_tests_limit_and_does_not_restart_its_clock(self):
+        self.check("sweeps for ever", "failed", "timed out after 0.5 s")
+
     def test_a_trap_is_expected_in_every_configuration(self):
         self.check("traps everywhere", "passed")
         self.check("expects one trap", "passed")
@@ -130,6 +134,12 @@ class Portable:
         self.check("expects a trap in vain", "failed", "no kernel trapped")
         self.check("expects traps in nested loops", "failed", "at value = 0, group size 1\n",
                    "fails at value = 0; passes at 5", without=["times in all"])
+        self.check("expects traps in subcases", "failed", "before its other subcases")
+        self.check("fails once before its traps", "failed", "32 == 2", "32 == 3", without=["times in all"])
+
+    def test_a_decorator_excuses_failed_checks_alone(self):
+        self.check("should fail, and does", "passed", "5 < 5")
+        self.check("should fail, and faults", "failed", "a kernel faulted")
 
     def test_a_write_beside_a_buffer_is_reported_once_at_the_buffer(self):
         self.check("writes past the end", "failed", at("overrun(10)") + "a buffer was written past its end",

@@ -85,11 +85,11 @@ def is_running(process):
 
 
 class Signals(TestCase):
-    def start_waiting_run(self):
+    def start_waiting_run(self, *arguments):
         """The supervisor, its worker, and a process that the test has started."""
         file = self.folder() / "processes"
-        supervisor = subprocess.Popen([PROGRAM, "-ts=special", "--reporters=junit"], stdout=subprocess.PIPE, text=True,
-                                      env=environment(PROCESSES=file), start_new_session=True)
+        supervisor = subprocess.Popen([PROGRAM, "-ts=special", "--reporters=junit", *arguments], stdout=subprocess.PIPE,
+                                      text=True, env=environment(PROCESSES=file), start_new_session=True)
         self.addCleanup(supervisor.kill)
         wait_until(lambda: file.exists() and file.read_text().endswith("\n"))
         return supervisor, *map(int, file.read_text().split())
@@ -104,6 +104,14 @@ class Signals(TestCase):
             self.expect(results["waits"], "failed", "interrupted")
             self.expect(results["spoils the exit"], "skipped", "interrupted")
             wait_until(lambda: not is_running(worker) and not is_running(straggler))
+
+    def test_the_time_for_which_a_run_is_suspended_is_not_the_tests(self):
+        supervisor, _, straggler = self.start_waiting_run("--timeout=3", "-tce=spoils*")
+        supervisor.send_signal(signal.SIGSTOP)
+        os.kill(straggler, signal.SIGKILL)  # which the test waits for
+        time.sleep(3.5)
+        supervisor.send_signal(signal.SIGCONT)
+        self.expect(read_junit(supervisor.communicate(timeout=60)[0])["waits"], "passed")
 
     def test_a_killed_supervisor_takes_its_worker_along(self):
         supervisor, worker, straggler = self.start_waiting_run()
@@ -198,6 +206,9 @@ class Statuses(TestCase):
             (1, ["--test=checks nothing"], {"KTEST_NO_SKIPS": "1"}),
             (0, ["--test=has subcases", "-sc=good"], {}),
             (77, ["--test=has subcases", "-sc=nothing like it"], {}),
+            (2, ["--test=has subcases", "--test=passes", "-sc=nothing like it"], {}),
+            (1, ["--test=should fail and does", "--require-gpu"], {"FAKE_GPU": "none"}),
+            (1, ["--test=may fail and does"], {"FAKE_GPU": "broken"}),
             (77, ["--test=needs a device"], {"KTEST_COMPILE_ONLY": "1"}),
             (0, ["--test=needs a device", "--compile-only=0"], {"KTEST_COMPILE_ONLY": "1"}),
             (77, ["--test=needs a device"], {"FAKE_GPU": "none"}),

@@ -92,8 +92,9 @@ class program {
   }
 
   std::vector<const kernel*> kernels_of(const core::subject& subject, const time_limit& limit) {
-    if (!catalog_)
+    if (!catalog_) {
       catalog_.emplace(code_ ? std::move(*code_) : binary::find_embedded_code(), registrations_, settings_);
+    }
     return catalog_->kernels_of(subject, limit);
   }
 

@@ -10,9 +10,10 @@ namespace ktest::detail::core {
 struct failure {
   std::string file;
   int line = 0;
-  std::string heading;   // one line: the assertion or directive as written, or what happened
-  std::string detail{};  // any number of lines: the values, the code around the place, the remedy
-  std::string thread{};  // of a device assertion: the lowest thread that failed it, and how many others did
+  std::string heading;    // one line: the assertion or directive as written, or what happened
+  std::string detail{};   // any number of lines: the values, the code around the place, the remedy
+  std::string thread{};   // of a device assertion: the lowest thread that failed it, and how many others did
+  bool of_check = false;  // a check was made and did not hold, which is all that a decorator can excuse
 };
 
 }  // namespace ktest::detail::core

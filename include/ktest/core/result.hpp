@@ -51,6 +51,7 @@ struct test_result {
   test_status status = test_status::skipped;
   std::string skip_reason;
   bool did_work = false;  // something was checked or assembled
+  bool entered_subcase = false;
   double seconds = 0;
 
   std::vector<gathered_failure> failures;

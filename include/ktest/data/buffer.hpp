@@ -14,6 +14,10 @@ namespace ktest {
 template <class T>
 class buffer {
   using location = detail::core::location;
+  /// No aggregate, or the braces of `buffer<int2>(n, {0, 0})` could be meant for it.
+  struct call_site : location {
+    constexpr explicit call_site(location where) : location(where) {}
+  };
   // std::vector<bool> holds bits, so bools travel as bytes.
   using stored = std::conditional_t<std::is_same_v<T, bool>, unsigned char, T>;
 
@@ -21,18 +25,19 @@ class buffer {
   using value_type = T;
 
   /// Poisoned: each element is a NaN in every floating-point type, and an unlikely integer.
-  explicit buffer(std::size_t count, location where = location::here())
+  explicit buffer(std::size_t count, call_site where = call_site(location::here()))
       : data_(static_cast<T*>(detail::core::allocate_buffer(count, sizeof(T), alignof(T), where))), size_(count) {}
 
-  buffer(std::size_t count, const T& value, location where = location::here()) : buffer(count, where) {
+  buffer(std::size_t count, const T& value, location where = location::here()) : buffer(count, call_site(where)) {
     fill(&value, 1);
   }
 
-  buffer(std::initializer_list<T> values, location where = location::here()) : buffer(values.size(), where) {
+  buffer(std::initializer_list<T> values, location where = location::here()) : buffer(values.size(), call_site(where)) {
     fill(values.begin(), size_);
   }
 
-  explicit buffer(const std::vector<T>& values, location where = location::here()) : buffer(values.size(), where) {
+  explicit buffer(const std::vector<T>& values, location where = location::here())
+      : buffer(values.size(), call_site(where)) {
     if constexpr (std::is_same_v<T, stored>) {
       fill(values.data(), size_);
     } else {

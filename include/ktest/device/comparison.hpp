@@ -1,6 +1,7 @@
 // Takes `a == b` apart, so that an assertion can show both sides: `decomposer{} <= a == b` binds to `a` first.
 #pragma once
 
+#include <cstddef>
 #include <type_traits>
 
 #include <ktest/core/value.hpp>
@@ -23,6 +24,10 @@ inline constexpr bool never = false;
 // Scalars are taken by value: device code cannot bind a reference to a constexpr variable of the host.
 template <class T>
 using if_scalar = std::enable_if_t<std::is_scalar_v<T>, int>;
+// Beside a pointer an integer can only be NULL or 0, which a template would no longer know for one.
+template <class Left, class T>
+using if_scalar_beside =
+    std::enable_if_t<std::is_scalar_v<T> && !(std::is_pointer_v<Left> && std::is_integral_v<T>), int>;
 template <class T>
 using if_object = std::enable_if_t<!std::is_scalar_v<std::decay_t<T>>, int>;
 
@@ -34,7 +39,7 @@ using if_object = std::enable_if_t<!std::is_scalar_v<std::decay_t<T>>, int>;
     return *this;                                                                            \
   }
 
-template <class Left, class Right>
+template <class Left, class Right, bool Memberwise = false>
 struct comparison {
   Left left;
   Right right;
@@ -46,23 +51,31 @@ struct comparison {
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators and types
-#define KTEST_DETAIL_COMPARE_AS(op, name, constraint, parameter)                       \
-  KTEST_DETAIL_CALLS_EITHER_SIDE                                                       \
-  template <class Right, constraint<Right> = 0>                                        \
-  __host__ __device__ comparison<Left, parameter> operator op(parameter right) const { \
-    using namespace vector_equality;                                                   \
-    return {left, right, core::relation::name, static_cast<bool>(left op right)};      \
+// Qualified with && to be a better match than a library's own `template <class T> operator==(const T&, const
+// complex&)`.
+#define KTEST_DETAIL_COMPARE_WITH(op, name, parameter)                                       \
+  __host__ __device__ auto operator op(parameter right)&& {                                  \
+    using namespace vector_equality;                                                         \
+    return comparison<Left, parameter, std::is_same_v<decltype(left op right), memberwise>>{ \
+        left, right, core::relation::name, static_cast<bool>(left op right)};                \
   }
 
-#define KTEST_DETAIL_COMPARE(op, name)                \
-  KTEST_DETAIL_COMPARE_AS(op, name, if_scalar, Right) \
-  KTEST_DETAIL_COMPARE_AS(op, name, if_object, const Right&)
+#define KTEST_DETAIL_COMPARE(op, name)                      \
+  KTEST_DETAIL_CALLS_EITHER_SIDE                            \
+  template <class Right, if_scalar_beside<Left, Right> = 0> \
+  KTEST_DETAIL_COMPARE_WITH(op, name, Right)                \
+  KTEST_DETAIL_CALLS_EITHER_SIDE                            \
+  template <class Right, if_object<Right> = 0>              \
+  KTEST_DETAIL_COMPARE_WITH(op, name, const Right&)
 
 #define KTEST_DETAIL_COMBINE(op)                            \
   template <class Right>                                    \
   __host__ __device__ auto operator op(Right right) const { \
     return operand<decltype(left op right)>{left op right}; \
   }
+
+/// NULL and 0 convert to it, and so does nullptr, for which the templates are the better match.
+using null_pointer = struct nothing*;
 
 template <class Left>
 struct operand {
@@ -74,6 +87,12 @@ struct operand {
   KTEST_DETAIL_COMPARE(<=, less_equal)
   KTEST_DETAIL_COMPARE(>, greater)
   KTEST_DETAIL_COMPARE(>=, greater_equal)
+  __host__ __device__ comparison<Left, std::nullptr_t> operator==(null_pointer) && {
+    return {left, nullptr, core::relation::equal, left == nullptr};
+  }
+  __host__ __device__ comparison<Left, std::nullptr_t> operator!=(null_pointer) && {
+    return {left, nullptr, core::relation::unequal, left != nullptr};
+  }
   KTEST_DETAIL_COMBINE(&)
   KTEST_DETAIL_COMBINE(|)
   KTEST_DETAIL_COMBINE(^)
@@ -83,7 +102,7 @@ struct operand {
 // NOLINTEND(bugprone-macro-parentheses)
 
 #undef KTEST_DETAIL_FORBID
-#undef KTEST_DETAIL_COMPARE_AS
+#undef KTEST_DETAIL_COMPARE_WITH
 #undef KTEST_DETAIL_COMPARE
 #undef KTEST_DETAIL_COMBINE
 
@@ -101,14 +120,23 @@ struct decomposer {
 /// The missing right side of a condition that compares nothing.
 struct no_operand {};
 
-template <class Left, class Right>
-__host__ __device__ comparison<Left, Right> conclude(comparison<Left, Right> whole) {
-  return whole;
+/// Never called: its type tells what the condition gives where the user wrote it.
+template <class Result>
+__host__ __device__ operand<Result>* as_written(operand<Result>) {
+  return nullptr;
+}
+
+template <class Left, class Right, bool Memberwise, class Result>
+__host__ __device__ comparison<Left, Right> conclude(comparison<Left, Right, Memberwise> whole, operand<Result>*) {
+  static_assert(!Memberwise || std::is_same_v<Result, memberwise>,
+                "an assertion cannot find your operator for this type: declare it in the type's own namespace, or put "
+                "the whole condition in parentheses");
+  return {whole.left, whole.right, whole.compared, whole.holds};
 }
 
 KTEST_DETAIL_CALLS_EITHER_SIDE
-template <class Left>
-__host__ __device__ comparison<Left, no_operand> conclude(operand<Left> alone) {
+template <class Left, class Result>
+__host__ __device__ comparison<Left, no_operand> conclude(operand<Left> alone, operand<Result>*) {
   static_assert(!std::is_same_v<Left, runtime_error>,
                 "success is 0, so this would hold only for an error: write KTEST_REQUIRE_SUCCESS(call)");
   return {alone.left, {}, core::relation::none, static_cast<bool>(alone.left)};

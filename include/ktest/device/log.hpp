@@ -48,7 +48,8 @@ __device__ inline unsigned claim_slot(core::assertion_log& log, const char* site
   return core::log_sites;
 }
 
-__device__ inline void count_failure(core::assertion_log& log, unsigned slot, unsigned long long thread) {
+__device__ inline KTEST_DETAIL_APART void count_failure(core::assertion_log& log, unsigned slot,
+                                                        unsigned long long thread) {
   core::log_counter& counter = log.counters[slot];
   atomicAdd(&counter.failures, 1ULL);
   if (thread >= core::log_known_threads) {
@@ -60,7 +61,8 @@ __device__ inline void count_failure(core::assertion_log& log, unsigned slot, un
 }
 
 /// A place for this thread's values if no lower thread has failed, so that a report does not depend on the schedule.
-__device__ inline core::log_sample* claim_sample(core::assertion_log& log, unsigned slot, unsigned long long thread) {
+__device__ inline KTEST_DETAIL_APART core::log_sample* claim_sample(core::assertion_log& log, unsigned slot,
+                                                                    unsigned long long thread) {
   core::log_counter& counter = log.counters[slot];
   // The second look sends away all but the lowest of the lanes that arrived together.
   if (atomicMax(&counter.lowest_rank, ~thread) >= ~thread || uncached(counter.lowest_rank) != ~thread) return nullptr;
@@ -81,8 +83,9 @@ __device__ inline core::log_sample* claim_sample(core::assertion_log& log, unsig
   const auto thread = static_cast<unsigned long long>(global_rank());
   count_failure(log, slot, thread);
   core::log_sample* const sample = claim_sample(log, slot, thread);
-  if (sample != nullptr)
+  if (sample != nullptr) {
     sample->by = {thread, {blockIdx.x, blockIdx.y, blockIdx.z}, {threadIdx.x, threadIdx.y, threadIdx.z}};
+  }
   return sample;
 }
 

@@ -26,6 +26,14 @@ struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier,readability-identi
 #define KTEST_DETAIL_CALLS_EITHER_SIDE
 #endif
 
+// Under -rdc a kernel needs as many registers as its largest callee, on which ptxas spends them freely. Past 64 a test
+// could no longer have 1024 threads, so there a failure is recorded by several small functions.
+#if defined(__CUDACC_RDC__)
+#define KTEST_DETAIL_APART __noinline__
+#else
+#define KTEST_DETAIL_APART
+#endif
+
 #define KTEST_DETAIL_DO_NOT_UNROLL KTEST_DETAIL_ON_DEVICE(_Pragma("unroll 1"))
 
 namespace ktest::detail::device {

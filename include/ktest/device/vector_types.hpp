@@ -38,8 +38,11 @@ __host__ __device__ constexpr unsigned count_components() {
 template <class T>
 inline constexpr unsigned components = count_components<T>();
 
+/// A bool whose type tells that one of the operators below gave it.
+enum memberwise : bool {};
+
 template <class T>
-using if_vector_without_equality = std::enable_if_t<(components<T> > 0) && !is_valid<has_equality, T>, bool>;
+using if_vector_without_equality = std::enable_if_t<(components<T> > 0) && !is_valid<has_equality, T>, memberwise>;
 
 /// Only assertions see these, so that they never compete with a user's own operators.
 namespace vector_equality {
@@ -51,12 +54,12 @@ __host__ __device__ if_vector_without_equality<T> operator==(const T& left, cons
   if constexpr (components<T> > 1) equal = equal && left.y == right.y;
   if constexpr (components<T> > 2) equal = equal && left.z == right.z;
   if constexpr (components<T> > 3) equal = equal && left.w == right.w;
-  return equal;
+  return static_cast<memberwise>(equal);
 }
 
 template <class T>
 __host__ __device__ if_vector_without_equality<T> operator!=(const T& left, const T& right) {
-  return !(left == right);
+  return static_cast<memberwise>(!(left == right));
 }
 
 }  // namespace vector_equality

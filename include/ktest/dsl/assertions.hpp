@@ -25,11 +25,14 @@ void assert_on_host(const char* site, bool required, const device::comparison<Le
                        show_beside<Left>(result.right) + show_difference(result.left, result.right));
 }
 
-template <class Condition>
-__host__ __device__ void assert_that(const char* site, bool required, Condition condition) {
-  KTEST_DETAIL_ON_DEVICE(assert_on_device(site, required, device::conclude(condition));)
-  KTEST_DETAIL_ON_HOST(assert_on_host(site, required, device::conclude(condition));)
+template <class Written, class Condition>
+__host__ __device__ void assert_that(const char* site, bool required, Written* written, Condition condition) {
+  KTEST_DETAIL_ON_DEVICE(assert_on_device(site, required, device::conclude(condition, written));)
+  KTEST_DETAIL_ON_HOST(assert_on_host(site, required, device::conclude(condition, written));)
 }
+
+/// False, but no constant, behind which nvcc would look at nothing.
+__host__ __device__ inline bool not_now() { return false; }
 
 template <class Error>
 void require_success(const char* site, Error error) {
@@ -45,18 +48,20 @@ void require_success(const char* site, Error error) {
 #define KTEST_DETAIL_SITE(text) KTEST_DETAIL_QUOTE_VALUE(__LINE__) "\n" __FILE__ "\n" text
 
 // The condition stands twice, and is evaluated once. Inside a template, nvcc silently drops a comparison whose operator
-// exists only on the host; written out in the user's function, that is an error.
-#define KTEST_DETAIL_ASSERT(text, required, ...)                                                         \
-  do {                                                                                                   \
-    using namespace ::ktest::detail::device::vector_equality;                                            \
-    if (false) static_cast<void>(static_cast<bool>(__VA_ARGS__));                                        \
-    DOCTEST_GCC_SUPPRESS_WARNING_WITH_PUSH("-Wparentheses")                                              \
-    DOCTEST_CLANG_SUPPRESS_WARNING_WITH_PUSH("-Woverloaded-shift-op-parentheses")                        \
-    ::ktest::detail::dsl::assert_that(                                                                   \
-        KTEST_DETAIL_SITE(text), required,                                                               \
-        ::ktest::detail::device::decomposer{} <= __VA_ARGS__); /* NOLINT(bugprone-chained-comparison) */ \
-    DOCTEST_CLANG_SUPPRESS_WARNING_POP                                                                   \
-    DOCTEST_GCC_SUPPRESS_WARNING_POP                                                                     \
+// exists only on the host, and C++ overlooks an operator from a foreign namespace. Written out, both become errors.
+#define KTEST_DETAIL_ASSERT(text, required, ...)                                                          \
+  do {                                                                                                    \
+    using namespace ::ktest::detail::device::vector_equality;                                             \
+    DOCTEST_GCC_SUPPRESS_WARNING_WITH_PUSH("-Wparentheses")                                               \
+    DOCTEST_CLANG_SUPPRESS_WARNING_WITH_PUSH("-Woverloaded-shift-op-parentheses")                         \
+    ::ktest::detail::dsl::assert_that(                                                                    \
+        KTEST_DETAIL_SITE(text), required,                                                                \
+        ::ktest::detail::dsl::not_now()                                                                   \
+            ? ::ktest::detail::device::as_written(::ktest::detail::device::decomposer{} <= (__VA_ARGS__)) \
+            : nullptr,                                                                                    \
+        ::ktest::detail::device::decomposer{} <= __VA_ARGS__); /* NOLINT(bugprone-chained-comparison) */  \
+    DOCTEST_CLANG_SUPPRESS_WARNING_POP                                                                    \
+    DOCTEST_GCC_SUPPRESS_WARNING_POP                                                                      \
   } while (false)
 
 /// Records both sides of a false condition, and goes on.

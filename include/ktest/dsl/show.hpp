@@ -17,9 +17,10 @@ using holds_characters =
     std::enable_if_t<std::is_same_v<typename T::traits_type::char_type, char>, decltype(std::declval<T&>().data())>;
 // No std::void_t in these aliases: nvcc rewrites it as plain void for the host's compiler.
 template <class T>
-using holds_elements = decltype(std::declval<const T&>().begin(), std::declval<const typename T::value_type&>());
+using holds_elements = decltype(static_cast<const typename T::value_type&>(*std::declval<const T&>().begin()));
 template <class T>
-using holds_comparable_elements = decltype(std::declval<holds_elements<T>>() == std::declval<holds_elements<T>>());
+using holds_comparable_elements =  // in host memory, where they have addresses
+    decltype(std::declval<holds_elements<T>>() == *__builtin_addressof(*std::declval<const T&>().begin()));
 template <class T>
 using has_enumerator_names = decltype(enumerator_name(std::declval<T>()));
 

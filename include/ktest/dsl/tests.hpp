@@ -12,6 +12,12 @@ namespace ktest::detail::dsl {
 /// Its address stands for this translation unit.
 static const bool this_file = core::register_file(backend::table, static_cast<const void*>(&device::bound_log));
 
+namespace {
+/// Keeps a test within its file. An unnamed namespace around each would clash with the user's own in nvcc's stubs.
+template <unsigned long long>
+struct file_local;
+}  // namespace
+
 /// Names a test alike in the host's and the device's pass, which __COUNTER__ does not, even when two share a line.
 __host__ __device__ constexpr unsigned long long identify(const char* text, unsigned long long line) {
   unsigned long long hash = line;
@@ -41,18 +47,19 @@ __global__ void device_test() {
        kernel},                                                                                                   \
       KTEST_DETAIL_NAME(__VA_ARGS__, ~), doctest_detail_test_suite_ns::getCurrentTestSuite())
 
-#define KTEST_DETAIL_TEST(text) ktest_test_body<::ktest::detail::dsl::identify(__FILE__ text, __LINE__)>
+// With one name for all, a test in a namespace that is in use would make the next one ambiguous.
+#define KTEST_DETAIL_TEMPLATE DOCTEST_CAT(ktest_test_at_line_, __LINE__)
+#define KTEST_DETAIL_TEST(text) \
+  KTEST_DETAIL_TEMPLATE<::ktest::detail::dsl::file_local<::ktest::detail::dsl::identify(__FILE__ text, __LINE__)>>
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and specifiers
 #define KTEST_DETAIL_WITH_BODY(test, specifiers, registration) \
-  namespace {                                                  \
-  template <unsigned long long>                                \
-  struct ktest_test_body;                                      \
+  template <class>                                             \
+  struct KTEST_DETAIL_TEMPLATE;                                \
   template <>                                                  \
   struct test {                                                \
     static specifiers void body();                             \
   };                                                           \
-  }                                                            \
   registration;                                                \
   specifiers void test::body()
 

@@ -45,6 +45,7 @@ class device_session {
 
     core::status status;
     if (log_.was_reset()) {
+      found.log.failures = log_.salvage();
       heap_.forget_all();
       status = log_.open();
     }

@@ -73,7 +73,6 @@ class log_reader {
     status = backend_.copy(counters.data(), static_cast<char*>(log_) + offsetof(core::assertion_log, counters),
                            sizeof(core::assertion_log::counters));
     content.failures = read_records(status.ok() ? counters.data() : nullptr);
-    std::memset(records_->slots, 0, sizeof records_->slots);
     return status.ok() ? clear() : status;
   }
 
@@ -87,6 +86,7 @@ class log_reader {
   };
 
   [[nodiscard]] core::status clear() {
+    std::memset(records_->slots, 0, sizeof records_->slots);
     std::vector<char> empty(sizeof(core::assertion_log));
     std::memcpy(empty.data(), &empty_header_, sizeof empty_header_);
     return backend_.copy(log_, empty.data(), empty.size());

@@ -66,8 +66,9 @@ class lone_pattern {
 
 [[nodiscard]] inline std::optional<diagnostic> expect_present(const lone_pattern& wanted, std::string_view input) {
   return wanted.judge(input, [](locator& search, span whole) {
-    if (!search.find(whole))
+    if (!search.find(whole)) {
       throw fault(report_missing(search, whole, "no match for " + cited(search.wanted().source)));
+    }
   });
 }
 

@@ -69,8 +69,9 @@ class pattern_reader {
  private:
   void regex() {
     const std::size_t end = rest_.find("}}");
-    if (end == nowhere)
+    if (end == nowhere) {
       throw fault("a '{{' has no '}}'\nclose the regular expression, or write {{[{][{]}} for two braces");
+    }
     append_regex(result_.terms, take(rest_, end), cache_);
     consume(rest_, "}}");
   }

@@ -47,7 +47,8 @@ void configure(doctest::Context& context, const char* reporter_name, doctest_opt
   std::vector<const char*> pointers;
   arguments.reserve(options.size());
   for (const auto& [name, value] : options) {
-    pointers.push_back(arguments.emplace_back("--dt-").append(name).append("=").append(value).c_str());
+    pointers.push_back(
+        arguments.emplace_back("--" DOCTEST_CONFIG_OPTIONS_PREFIX).append(name).append("=").append(value).c_str());
   }
   context.applyCommandLine(static_cast<int>(pointers.size()), pointers.data());
 }
@@ -65,7 +66,7 @@ struct listing_reporter : quiet_reporter {
 [[nodiscard]] inline std::vector<const doctest::TestCaseData*> list_cases(const doctest_options& options) {
   doctest::Context context;
   configure<listing_reporter>(context, "ktest-list", options);
-  const char* const list = "--dt-list-test-cases";
+  const char* const list = "--" DOCTEST_CONFIG_OPTIONS_PREFIX "list-test-cases";
   context.applyCommandLine(1, &list);
   context.run();
   return std::exchange(listing_reporter::listed, {});

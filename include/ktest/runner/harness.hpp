@@ -76,7 +76,7 @@ void pass_assertion() { running().record.check(); }
 void fail_assertion(const char* site, bool required, const doctest::String& left, relation compared,
                     const doctest::String& right) {
   const std::string values = runner::comparison_text(to_string(left), compared, to_string(right));
-  running().record.fail(runner::failure_at_site(site, values + runner::logged_context()));
+  running().fail(runner::failure_at_site(site, values + runner::logged_context()));
   if (required) running().stop();
 }
 

@@ -13,7 +13,16 @@ namespace ktest::detail::runner {
 /// Names one turn of a test's loops: which turn it is within the test, then within that turn, and so on.
 using turn_path = std::vector<std::size_t>;
 
+inline constexpr const char* cannot_resume =
+    "the test cannot go on after its trap, since it takes another way from one run to the next";
+
 enum class turn_end { unchecked, checked, abandoned };
+
+/// How long a test may take.
+struct allowance {
+  double seconds;
+  bool restarts_clock = true;
+};
 
 class observer {
  public:
@@ -22,8 +31,7 @@ class observer {
   observer& operator=(const observer&) = delete;
   virtual ~observer() = default;
 
-  /// The test may take so long from now.
-  virtual void allowed(double seconds) = 0;
+  virtual void allowed(allowance time) = 0;
   /// Its first check was executed.
   virtual void checked() = 0;
   virtual void assembled() = 0;

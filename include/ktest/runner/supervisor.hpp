@@ -31,8 +31,9 @@ using reporters = std::vector<std::unique_ptr<reporter>>;
     case report_format::tap: made.push_back(std::make_unique<tap_reporter>(std::move(to))); break;
     case report_format::junit: made.push_back(std::make_unique<junit_reporter>(std::move(to))); break;
   }
-  if (!run.out.empty())
+  if (!run.out.empty()) {
     made.push_back(std::make_unique<console_reporter>(destination::standard_output(), !run.no_isolation));
+  }
   return made;
 }
 
@@ -64,13 +65,18 @@ class supervisor {
     const bool stands_alone =
         device.what == device_report::state::broken && std::none_of(chosen.begin(), chosen.end(), bears_failure);
 
-    for (const auto& report : reports_)
+    for (const auto& report : reports_) {
       report->begin_run({run_.program, chosen.size() + (stands_alone ? 1 : 0), device_line(device)});
+    }
     if (stands_alone) report_device_failure(device);
     for (std::size_t position = 0; position < chosen.size(); ++position) {
       run_test(all[chosen[position]], position, position + 1 == chosen.size());
     }
     for (const auto& report : reports_) report->end_run(totals_);
+    // Subcases are found only by running, and the checks around them would pass a misspelt filter.
+    if (run_.doctest_options.count("subcase") != 0 && !entered_subcase_ && totals_.passed > 0 && totals_.failed == 0) {
+      throw usage_error("no subcase matches --subcase=" + run_.doctest_options.at("subcase"));
+    }
     return status_of(totals_, run_.format);
   }
 
@@ -122,6 +128,7 @@ class supervisor {
        : result.status == status::failed ? totals_.failed
                                          : totals_.skipped);
     totals_.did_work = totals_.did_work || result.did_work;
+    entered_subcase_ = entered_subcase_ || result.entered_subcase;
     for (const auto& report : reports_) report->end_test(result);
   }
 
@@ -129,6 +136,7 @@ class supervisor {
   const reporters& reports_;
   venue& place_;
   core::run_totals totals_;
+  bool entered_subcase_ = false;
 };
 
 }  // namespace ktest::detail::runner

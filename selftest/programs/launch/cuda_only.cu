@@ -132,6 +132,12 @@ KTEST_HOST("resets the device") {
   ktest::launch(check_small, {1, 43});
 }
 
+KTEST_HOST("fails before a reset") {
+  check_small<<<1, 45>>>();
+  KTEST_REQUIRE_SUCCESS(cudaDeviceSynchronize());
+  KTEST_REQUIRE_SUCCESS(cudaDeviceReset());
+}
+
 KTEST_HOST("fails with no log after a reset") {
   KTEST_REQUIRE_SUCCESS(cudaDeviceReset());
   check_small<<<1, 44>>>();

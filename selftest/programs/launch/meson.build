@@ -6,6 +6,9 @@ on_fake_gpu = executable(
   override_options: quick_options,
 )
 
+# Where no architecture is chosen, one for which -rdc is hard on registers.
+launch_args = gpu_args == [] ? ['-arch=sm_90'] : gpu_args
+
 here = 'selftest/programs/launch/'
 on_gpu = executable(
   'on_gpu',
@@ -22,7 +25,7 @@ foreach name, rdc : {'cuda_only': [], 'cuda_only_rdc': ['-rdc=true']}
     name,
     'second_file.cu',
     dependencies: ktest_dep,
-    cuda_args: gpu_args + rdc + track_headers.format(here + 'lib' + name + '.a', 'second_file.cu').split(),
+    cuda_args: launch_args + rdc + track_headers.format(here + 'lib' + name + '.a', 'second_file.cu').split(),
     override_options: cuda_options,
   )
   two_file_programs += executable(
@@ -30,8 +33,8 @@ foreach name, rdc : {'cuda_only': [], 'cuda_only_rdc': ['-rdc=true']}
     'cuda_only.cu',
     objects: second.extract_all_objects(recursive: false),
     dependencies: ktest_main_dep,
-    cuda_args: gpu_args + rdc + track_headers.format(here + name, 'cuda_only.cu').split(),
-    link_args: gpu_args,
+    cuda_args: launch_args + rdc + track_headers.format(here + name, 'cuda_only.cu').split(),
+    link_args: launch_args,
     override_options: cuda_options,
   )
 endforeach

@@ -244,6 +244,8 @@ KTEST_HOST("buffers hold what they were given") {
   KTEST_CHECK(__builtin_isnan(ktest::buffer<double>(1).to_host()[0]));
   KTEST_CHECK(reinterpret_cast<std::size_t>(ktest::buffer<spacious>(2).data()) % 512 == 0);
 
+  KTEST_CHECK(ktest::buffer<int2>(4, {0, 0}).to_host()[3] == int2{0, 0});
+
   ktest::buffer<int> first{7};
   const ktest::buffer<int> second = std::move(first);
   KTEST_CHECK(second.size() == 1);
@@ -277,8 +279,9 @@ KTEST_HOST("reads more than a buffer has") { static_cast<void>(ktest::buffer<int
 
 KTEST_HOST("names the values of its loops") {
   for (const int limit : ktest::each("limit", std::vector<int>{64, 8, 4})) {
-    for (const ktest::config cfg : ktest::sweep(check_below, ktest::group_sizes(4, 6, 16)))
+    for (const ktest::config cfg : ktest::sweep(check_below, ktest::group_sizes(4, 6, 16))) {
       ktest::launch(check_below, cfg, limit);
+    }
   }
 }
 
@@ -422,6 +425,31 @@ KTEST_HOST("expects traps in nested loops") {
     }
   }
 }
+
+KTEST_HOST("fails once before its traps") {
+  KTEST_CHECK(ktest::device().warp_size == 2);
+  for (const ktest::config cfg : ktest::sweep(trap_above, ktest::group_sizes(1, 2), ktest::expect_trap())) {
+    ktest::launch(trap_above, cfg, 2, 1);
+  }
+  KTEST_CHECK(ktest::device().warp_size == 3);
+}
+
+KTEST_HOST("expects traps in subcases", ktest::expect_trap()) {
+  SUBCASE("traps") { ktest::launch(trap_above, {1, 1}, 2, 1); }
+  SUBCASE("does not") { ktest::launch(trap_above, {1, 1}, 1, 1); }
+}
+
+KTEST_HOST("sweeps on after an empty sweep") {
+  for (const ktest::config cfg : ktest::sweep(bounded, ktest::group_sizes(101))) KTEST_CHECK(cfg.group_size() > 0);
+  for (const ktest::config cfg : ktest::sweep(check_below, ktest::group_sizes(2))) ktest::launch(check_below, cfg, 1);
+}
+
+KTEST_HOST("sweeps for ever") {
+  for (;;) static_cast<void>(ktest::sweep(store, ktest::timeout(0.5)));
+}
+
+KTEST_DEVICE("should fail, and faults", doctest::should_fail(), ktest::group_sizes(1)) { fault(); }
+KTEST_DEVICE("should fail, and does", doctest::should_fail()) { KTEST_CHECK(ktest::rank() < 5); }
 
 TEST_CASE("a plain case launches a kernel that fails") { ktest::launch(check_below, {1, 3}, 2); }
 

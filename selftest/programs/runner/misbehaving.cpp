@@ -1,6 +1,7 @@
 // Tests that do what no test should, under names that no report likes. test_runner.py says what must come of each.
 #include <ktest/ktest.hpp>
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -113,8 +114,9 @@ TEST_SUITE("calm") {
 TEST_SUITE("special") {
   TEST_CASE("before the wait") { CHECK(true); }
   TEST_CASE("waits") {
-    if (is_set("PROCESSES")) start_straggler();
-    hang();
+    if (!is_set("PROCESSES")) hang();
+    start_straggler();
+    CHECK(::wait(nullptr) > 0);
   }
   TEST_CASE("spoils the exit") {
     CHECK(std::atexit([] { ::_exit(23); }) == 0);

@@ -72,7 +72,7 @@ struct own_flag {
 
 // clang-format off
 inline constexpr own_flag own_flags[] = {
-    {"compile-only", "", "", "assemble the kernels and check their code, but launch nothing",
+    {"compile-only", "", "", "assemble device tests and check generated code, but launch nothing",
      [](settings& to, const std::string& value) { to.compile_only = read_switch(value); }},
     {"require-gpu", "", "", "fail where there is no GPU",
      [](settings& to, const std::string& value) { to.require_gpu = read_switch(value); }},

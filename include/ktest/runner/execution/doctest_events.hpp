@@ -58,10 +58,11 @@ struct forwarding_reporter : quiet_reporter {
       detail.append("\nwith ").append(get_stringified_contexts()[i].c_str());
     }
     current_test->record.fail_by_exception(
-        failure_at(current_test->self.where(), "the test threw an exception", detail));
+        failed_check(failure_at(current_test->self.where(), "the test threw an exception", detail)));
   }
 
   void subcase_start(const doctest::SubcaseSignature& subcase) override {
+    current_test->turns.note_subcase();
     current_test->record.enter({core::iteration::kind::subcase, "", subcase.m_name.c_str()});
   }
 
@@ -69,7 +70,7 @@ struct forwarding_reporter : quiet_reporter {
 
  private:
   static void report(const core::failure& failure, bool fails) {
-    if (fails) return current_test->record.fail(failure);
+    if (fails) return current_test->fail(failed_check(failure));
     current_test->record.tell(&observer::noted, place_text({failure.file.c_str(), failure.line}) + ": " +
                                                     failure.heading + "\n" + support::indent(failure.detail, "  "));
   }

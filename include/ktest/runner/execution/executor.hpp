@@ -48,7 +48,7 @@ class executor {
     if (test.self.entry == nullptr) {
       // A plain TEST_CASE may launch kernels that assert, so the log has to be bound.
       prepare_device();
-      test.record.tell(&observer::allowed, time_limit(test));
+      test.record.tell(&observer::allowed, allowance{time_limit(test)});
     }
     run_case(context_, *test.self.doctest_case);
     test.finish();
@@ -92,13 +92,14 @@ class executor {
     const bool launches = test.self.needs_device() && prepare_device();
     const core::description description = read_arguments(test, launches);
     // The clock starts once the device has. doctest enters the body again for each subcase.
-    if (!std::exchange(test.clock_started, true)) test.record.tell(&observer::allowed, time_limit(test));
+    if (!std::exchange(test.clock_started, true)) test.record.tell(&observer::allowed, allowance{time_limit(test)});
 
     const core::test_entry& entry = *test.self.entry;
     const codegen::time_limit limit{time_limit(test),
-                                    [&](double seconds) { test.record.tell(&observer::allowed, seconds); }};
-    if (entry.kind == core::test_kind::ptx)
+                                    [&](double seconds) { test.record.tell(&observer::allowed, allowance{seconds}); }};
+    if (entry.kind == core::test_kind::ptx) {
       return report(test, code().check_ptx(description.code, entry.where, limit), "");
+    }
     if (entry.kind == core::test_kind::device && device_.report().what == device_report::state::absent) {
       return report(test, code().assemble(entry.kernel, entry.where, limit), ", not run: " + device_.report().text);
     }
@@ -135,7 +136,7 @@ class executor {
   static void report(running_test& test, const codegen::verdict& verdict, const std::string& skip_suffix) {
     if (verdict.checked) test.record.check();
     if (verdict.assembled) test.record.tell(&observer::assembled);
-    for (const core::failure& failure : verdict.failures) test.record.fail(failure);
+    for (const core::failure& failure : verdict.failures) test.fail(verdict.checked ? failed_check(failure) : failure);
     for (const std::string& note : verdict.notes) test.record.tell(&observer::noted, note);
     for (const auto& [title, text] : verdict.listings) test.record.tell(&observer::listed, core::listing{title, text});
     if (!verdict.skip_reason.empty()) test.record.tell(&observer::skipped, verdict.skip_reason + skip_suffix);

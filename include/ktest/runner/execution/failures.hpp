@@ -20,12 +20,17 @@ namespace ktest::detail::runner {
   return {where.file, where.line, std::move(heading), std::move(detail)};
 }
 
+[[nodiscard]] inline core::failure failed_check(core::failure failure) {
+  failure.of_check = true;
+  return failure;
+}
+
 /// A site is "line\nfile\ntext", which the device's log may have cut short.
 [[nodiscard]] inline core::failure failure_at_site(std::string_view site, std::string detail) {
   std::vector<std::string_view> parts = support::split(site, '\n');
   parts.resize(3);
-  return {std::string(parts[1]), support::parse_integer<int>(parts[0]).value_or(0), std::string(parts[2]),
-          std::move(detail)};
+  return failed_check({std::string(parts[1]), support::parse_integer<int>(parts[0]).value_or(0), std::string(parts[2]),
+                       std::move(detail)});
 }
 
 [[nodiscard]] inline std::string error_text(const core::status& error) {
@@ -59,9 +64,10 @@ namespace ktest::detail::runner {
   const std::string elements = damage.first == damage.last
                                    ? "element " + std::to_string(damage.first)
                                    : "elements " + std::to_string(damage.first) + " to " + std::to_string(damage.last);
-  return failure_at(damage.buffer.made_at,
-                    damage.first < 0 ? "a buffer was written before its start" : "a buffer was written past its end",
-                    elements + " of " + std::to_string(damage.buffer.count));
+  return failed_check(
+      failure_at(damage.buffer.made_at,
+                 damage.first < 0 ? "a buffer was written before its start" : "a buffer was written past its end",
+                 elements + " of " + std::to_string(damage.buffer.count)));
 }
 
 /// An error that was waiting at a synchronisation.

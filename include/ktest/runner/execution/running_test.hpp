@@ -40,8 +40,12 @@ class running_test {
   /// Held while the device is used. Assertions never take it, so a stream's callback can make them during a wait.
   std::recursive_mutex device_mutex;
 
+  void fail(const core::failure& failure) {
+    if (!failure.of_check || !turns.is_replaying()) record.fail(failure);
+  }
+
   [[noreturn]] void fail_and_stop(const core::failure& failure) {
-    record.fail(failure);
+    fail(failure);
     stop();
   }
 
@@ -74,19 +78,23 @@ class running_test {
     if (found.log.checked) record.check();
     const bool thread_stopped = open != nullptr && report_assertions(found.log.failures, open->backend());
     if (found.log.overflowed) {
-      record.fail(failure_at(where, "more than " + std::to_string(core::log_sites) +
-                                        " assertions failed on the device, and the rest are not shown"));
+      fail(failure_at(where, "more than " + std::to_string(core::log_sites) +
+                                 " assertions failed on the device, and the rest are not shown"));
     }
     const bool trapped_as_expected =
         found.context_lost && turns.expects_trap() && found.error.kind == core::error_kind::trapped;
     if (trapped_as_expected) {
       record.check();
+      if (turns.has_subcases()) {
+        fail(failure_at(self.where(), "the trap ended the test before its other subcases",
+                        "loop over ktest::each instead, whose turns go on after a trap"));
+      }
     } else if (!thread_stopped) {  // whatever else went wrong may only follow from the missing thread
-      for (const data::guard_damage& damage : found.damage) record.fail(to_failure(damage));
+      for (const data::guard_damage& damage : found.damage) fail(to_failure(damage));
       if (cause != nullptr) {
-        record.fail(*cause);
+        fail(*cause);
       } else if (!found.error.ok()) {
-        record.fail(to_failure(found.error, found.context_lost, turns.expects_trap(), where));
+        fail(to_failure(found.error, found.context_lost, turns.expects_trap(), where));
       }
     }
     // The launches of a device test do not depend on each other, as the statements of a host body do.
@@ -101,8 +109,9 @@ class running_test {
 
   /// Reports what kernels have stored so far. Another thread may call it while the test's own is waiting for one.
   void salvage() {
-    if (const launch::device_session* const open = device.session())
+    if (const launch::device_session* const open = device.session()) {
       report_assertions(open->log().salvage(), open->backend());
+    }
   }
 
   [[nodiscard]] bool enter(const core::iteration& turn, bool expects_trap) {
@@ -127,6 +136,7 @@ class running_test {
   /// After the body, however it ended.
   void finish() {
     collect(self.where());
+    if (turns.is_replaying()) fail(failure_at(self.where(), cannot_resume));
     if (empty_sweep && !swept_any) return record.tell(&observer::skipped, *empty_sweep);
     if (!stopped_) demand_trap();
   }
@@ -142,13 +152,12 @@ class running_test {
 
   /// True when one of them stopped its thread.
   bool report_assertions(const std::vector<launch::failed_assertion>& assertions, const core::backend& backend) {
-    for (const launch::failed_assertion& assertion : assertions) record.fail(to_failure(assertion, backend));
+    for (const launch::failed_assertion& assertion : assertions) fail(to_failure(assertion, backend));
     return std::any_of(assertions.begin(), assertions.end(), [](const auto& assertion) { return assertion.required; });
   }
 
   void demand_trap() {
-    if (turns.owes_trap() && !stop_due_)
-      record.fail(failure_at(self.where(), "ktest::expect_trap(): no kernel trapped"));
+    if (turns.owes_trap() && !stop_due_) fail(failure_at(self.where(), "ktest::expect_trap(): no kernel trapped"));
   }
 
   void lose_device() {

@@ -82,7 +82,7 @@ inline void enforce_needs(running_test& test, const launch::request& wanted, con
   static_cast<void>(test.session());
   const launch::request wanted = launch::make_request(options, test.options);
   enforce_needs(test, wanted, kernel);
-  if (wanted.timeout) test.record.tell(&observer::allowed, *wanted.timeout);
+  if (wanted.timeout) test.record.tell(&observer::allowed, allowance{*wanted.timeout, false});
 
   const launch::plan plan = launch::make_plan(target_of(test, kernel), wanted, test.run.group_sizes);
   std::vector<std::string> reasons;
@@ -90,12 +90,7 @@ inline void enforce_needs(running_test& test, const launch::request& wanted, con
   for (const auto& [group, reason] : plan.omitted) {
     reasons.push_back("group size " + launch::extent_text(group) + " was not run: " + reason);
   }
-  if (plan.shapes.empty()) {
-    test.empty_sweep = support::join(reasons, "; ");
-    // Other turns, or the sweep that --group-size was meant for, may yet have configurations.
-    const bool alone = !test.swept_any && test.turns.path().empty() && test.run.group_sizes.empty();
-    if (alone) test.skip(*test.empty_sweep);
-  }
+  if (plan.shapes.empty()) test.empty_sweep = support::join(reasons, "; ");
   test.swept_any = test.swept_any || !plan.shapes.empty();
   for (const std::string& reason : reasons) test.record.tell(&observer::noted, reason);
   return {kernel, plan.shapes, wanted.expects_trap};
@@ -103,8 +98,9 @@ inline void enforce_needs(running_test& test, const launch::request& wanted, con
 
 /// Raises the kernel's limit on dynamic shared memory where that is needed. If it fails, so does the launch.
 inline void opt_in_shared_memory(running_test& test, const void* kernel, std::size_t bytes) {
-  if (bytes > 0 && bytes <= test.device.limits().max_shared_bytes)
+  if (bytes > 0 && bytes <= test.device.limits().max_shared_bytes) {
     test.session().backend().allow_shared_bytes(kernel, bytes);
+  }
 }
 
 [[nodiscard]] inline bool enter_configuration(running_test& test, const core::sweep_plan& plan, std::size_t index) {

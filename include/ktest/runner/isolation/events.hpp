@@ -17,19 +17,23 @@ template <class Enum>
   return std::to_string(static_cast<unsigned>(value));
 }
 
+[[nodiscard]] inline std::string flag_field(bool value) { return value ? "1" : "0"; }
+
 class event_encoder final : public observer {
  public:
   explicit event_encoder(std::function<void(const record&)> send) : send_(std::move(send)) {}
 
-  void allowed(double seconds) override {
+  void allowed(allowance time) override {
     constexpr double forever = 1e9;
-    send_({record_kind::allowed, {std::to_string(std::llround(std::min(seconds, forever) * 1000))}});
+    send_({record_kind::allowed,
+           {std::to_string(std::llround(std::min(time.seconds, forever) * 1000)), flag_field(time.restarts_clock)}});
   }
   void checked() override { send_({record_kind::checked}); }
   void assembled() override { send_({record_kind::assembled}); }
   void failed(const core::failure& failure) override {
     send_({record_kind::failed,
-           {failure.file, std::to_string(failure.line), failure.heading, failure.detail, failure.thread}});
+           {failure.file, std::to_string(failure.line), failure.heading, failure.detail, failure.thread,
+            flag_field(failure.of_check)}});
   }
   void skipped(const std::string& reason) override { send_({record_kind::skipped, {reason}}); }
   void noted(const std::string& text) override { send_({record_kind::noted, {text}}); }
@@ -48,11 +52,13 @@ class event_encoder final : public observer {
 
 inline void replay_event(const record& event, observer& to) {
   switch (event.kind) {
-    case record_kind::allowed: return to.allowed(static_cast<double>(event.integer<long long>(0)) / 1000);
+    case record_kind::allowed:
+      return to.allowed({static_cast<double>(event.integer<long long>(0)) / 1000, event.integer<int>(1) != 0});
     case record_kind::checked: return to.checked();
     case record_kind::assembled: return to.assembled();
     case record_kind::failed:
-      return to.failed({event.text(0), event.integer<int>(1), event.text(2), event.text(3), event.text(4)});
+      return to.failed({event.text(0), event.integer<int>(1), event.text(2), event.text(3), event.text(4),
+                        event.integer<int>(5) != 0});
     case record_kind::skipped: return to.skipped(event.text(0));
     case record_kind::noted: return to.noted(event.text(0));
     case record_kind::listed: return to.listed({event.text(0), event.text(1)});

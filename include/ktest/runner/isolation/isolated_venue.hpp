@@ -45,8 +45,7 @@ class isolated_venue final : public venue {
       const turn_path earlier =
           std::exchange(resume_after, result.has_lost_device() ? discard_worker(result) : turn_path{});
       if (!resume_after.empty() && resume_after <= earlier) {
-        return result.ended_badly(
-            "the test cannot go on after its trap, since its loops differ from one run to the next");
+        return result.ended_badly(cannot_resume);
       }
     } while (!resume_after.empty());
   }
@@ -58,8 +57,9 @@ class isolated_venue final : public venue {
     const wait waited = await(std::nullopt, start_up_seconds_, result);
     const support::ending ending = worker_->kill();
     worker_.reset();
-    if (waited.how != end::death || !ending.succeeded())
+    if (waited.how != end::death || !ending.succeeded()) {
       blame(waited, ending, "the program's exit after the last test", result);
+    }
   }
 
   [[nodiscard]] bool was_interrupted() const override { return interrupted_; }
@@ -70,6 +70,8 @@ class isolated_venue final : public venue {
   /// For a worker to start or end, and for the driver to start and compile PTX. No test's own limit pays for those.
   static constexpr double least_start_up_seconds = 120;
   static constexpr double last_words_seconds = 1;
+  /// A wait is much shorter, so beyond this the supervisor was suspended, as by Ctrl-Z, which is no test's fault.
+  static constexpr double longest_step_seconds = 0.2;
 
   enum class end { record, death, timeout, interruption, garble };
 
@@ -83,16 +85,20 @@ class isolated_venue final : public venue {
   [[nodiscard]] wait await(std::optional<record_kind> wanted, double seconds, result_builder& result) {
     const worker_process::output_sink printed = [&](std::string_view bytes) { result.printed(bytes); };
     try {
-      for (clock::time_point start = clock::now(); !signals_.has_come();) {
+      double elapsed = 0;
+      for (clock::time_point last = clock::now(); !signals_.has_come();) {
         std::optional<record> message = worker_->receive(printed);
         if (message && message->kind == wanted) return {end::record, std::move(*message)};
         if (message) replay_event(*message, result);
-        if (const std::optional<double> allowance = result.take_allowance()) {
-          seconds = *allowance;
-          start = clock::now();
+        const clock::time_point now = clock::now();
+        elapsed +=
+            std::min(std::chrono::duration<double>(now - std::exchange(last, now)).count(), longest_step_seconds);
+        if (const std::optional<allowance> time = result.take_allowance()) {
+          seconds = time->seconds;
+          if (time->restarts_clock) elapsed = 0;
         }
         if (!message && worker_->is_gone()) return {end::death};
-        if (std::chrono::duration<double>(clock::now() - start).count() > seconds) return {end::timeout, {}, seconds};
+        if (elapsed > seconds) return {end::timeout, {}, seconds};
       }
     } catch (const garbled_record&) {
       return {end::garble};

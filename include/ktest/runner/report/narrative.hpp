@@ -89,12 +89,14 @@ namespace ktest::detail::runner {
 [[nodiscard]] inline std::string result_text(const core::test_result& result) {
   std::string text;
   if (result.status == core::test_status::skipped) text += result.skip_reason + "\n";
-  for (const core::gathered_failure& failure : result.failures)
+  for (const core::gathered_failure& failure : result.failures) {
     text += failure_text(failure, result.failures.size() > 1);
+  }
   for (const core::loop_tally& loop : result.loops) text += tally_text(loop, result.status);
   for (const std::string& note : result.notes) text += support::indent(note, "");
-  for (const core::listing& listing : result.listings)
+  for (const core::listing& listing : result.listings) {
     text += listing.title + ":\n" + support::indent(listing.text, "  ");
+  }
   if (!result.output.empty()) text += "output:\n" + support::indent(result.output, "| ");
   if (!result.replay.empty()) text += "again: " + result.replay + "\n";
   return support::indent(printable(text, "\n\t"), "  ");

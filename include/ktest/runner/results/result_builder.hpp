@@ -35,11 +35,14 @@ class result_builder final : public observer {
   /// `blank` has the test's name and place.
   explicit result_builder(core::test_result blank) : result_(std::move(blank)) {}
 
-  void allowed(double seconds) override { allowance_ = seconds; }
+  void allowed(allowance time) override { allowance_ = time; }
   void checked() override { checked_ = true; }
   void assembled() override { result_.did_work = true; }
   void listed(const core::listing& listing) override { result_.listings.push_back(listing); }
-  void entered(const core::iteration& turn) override { inside_.push_back(turn); }
+  void entered(const core::iteration& turn) override {
+    inside_.push_back(turn);
+    if (turn.what == core::iteration::kind::subcase) result_.entered_subcase = true;
+  }
   void lost_device(const turn_path& resume_after) override {
     lost_ = resume_after;
     ever_lost_ = true;
@@ -47,6 +50,7 @@ class result_builder final : public observer {
 
   void failed(const core::failure& failure) override {
     ++failure_count_;
+    inexcusable_ = inexcusable_ || !failure.of_check;
     for (const core::iteration& turn : inside_) scores_.add(turn, loop_scores::score::failed);
 
     const auto is_same = [&](const core::gathered_failure& known) {
@@ -55,7 +59,7 @@ class result_builder final : public observer {
     };
     auto gathered = std::find_if(result_.failures.begin(), result_.failures.end(), is_same);
     if (gathered == result_.failures.end()) {
-      if (result_.failures.size() >= most_failures && !fatal_) {
+      if (result_.failures.size() >= most_failures && failure.of_check) {
         return noted("only the first " + std::to_string(most_failures) + " failures are shown");
       }
       gathered = result_.failures.insert(gathered, {failure, inside_});
@@ -64,8 +68,9 @@ class result_builder final : public observer {
     const auto is_group = [](const core::iteration& turn) { return turn.what == core::iteration::kind::group; };
     const auto group = std::find_if(inside_.rbegin(), inside_.rend(), is_group);
     std::vector<std::string>& sizes = gathered->group_sizes;
-    if (group != inside_.rend() && std::count(sizes.begin(), sizes.end(), group->value) == 0)
+    if (group != inside_.rend() && std::count(sizes.begin(), sizes.end(), group->value) == 0) {
       sizes.push_back(group->value);
+    }
   }
 
   void skipped(const std::string& reason) override {
@@ -80,21 +85,21 @@ class result_builder final : public observer {
   void left(turn_end how) override {
     if (inside_.empty()) return;
     using score = loop_scores::score;
-    if (how != turn_end::abandoned)
+    if (how != turn_end::abandoned) {
       scores_.add(inside_.back(), how == turn_end::checked ? score::passed : score::unchecked);
+    }
     inside_.pop_back();
   }
 
   void printed(std::string_view bytes) { output_.append(bytes); }
 
-  /// A crash, a hang or an interruption, which no decorator excuses.
+  /// A crash, a hang or an interruption.
   void ended_badly(std::string heading, std::string detail = "") {
-    fatal_ = true;
     failed({result_.file, result_.line, std::move(heading), std::move(detail)});
   }
 
   /// The time that the test has been given since this was last asked.
-  [[nodiscard]] std::optional<double> take_allowance() { return std::exchange(allowance_, std::nullopt); }
+  [[nodiscard]] std::optional<allowance> take_allowance() { return std::exchange(allowance_, std::nullopt); }
   [[nodiscard]] bool has_lost_device() const { return lost_.has_value(); }
   [[nodiscard]] turn_path take_resume_point() { return std::exchange(lost_, std::nullopt).value_or(turn_path{}); }
 
@@ -117,7 +122,7 @@ class result_builder final : public observer {
  private:
   [[nodiscard]] core::test_status judge(const verdict_rules& rules) {
     using status = core::test_status;
-    if (fatal_) return status::failed;
+    if (inexcusable_) return status::failed;
     if (failure_count_ > 0) {
       if (rules.should_fail || failure_count_ == rules.expected_failures) {
         result_.notes.emplace_back("it failed, as its decorator says that it should");
@@ -144,11 +149,11 @@ class result_builder final : public observer {
   loop_scores scores_;
   captured_output output_;
   std::set<std::string> known_notes_;
-  std::optional<double> allowance_;
+  std::optional<allowance> allowance_;
   std::optional<turn_path> lost_;
   std::size_t failure_count_ = 0;
   bool checked_ = false;
-  bool fatal_ = false;
+  bool inexcusable_ = false;
   bool ever_lost_ = false;
 };
 

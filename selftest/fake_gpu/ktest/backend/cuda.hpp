@@ -195,8 +195,9 @@ inline constexpr core::backend table{
       return fake_gpu::answer();
     },
     [](const void* kernel, std::size_t bytes) {
-      if (bytes > fake_gpu::record_of(kernel).allowed_shared_bytes)
+      if (bytes > fake_gpu::record_of(kernel).allowed_shared_bytes) {
         fake_gpu::record_of(kernel).allowed_shared_bytes = bytes;
+      }
       return fake_gpu::answer();
     },
     [](const void* /*kernel*/, int threads, std::size_t /*bytes*/, int& groups) {

@@ -76,6 +76,7 @@ inline void __trap() { throw fake_gpu::kernel_error{fake_gpu::launch_failure}; }
     __VA_ARGS__                   \
   }
 #define KTEST_DETAIL_CALLS_EITHER_SIDE
+#define KTEST_DETAIL_APART
 #define KTEST_DETAIL_DO_NOT_UNROLL
 
 namespace ktest::detail::device {
