@@ -49,19 +49,19 @@ void require_success(const char* site, Error error) {
 
 // The condition stands twice, and is evaluated once. Inside a template, nvcc silently drops a comparison whose operator
 // exists only on the host, and C++ overlooks an operator from a foreign namespace. Written out, both become errors.
-#define KTEST_DETAIL_ASSERT(text, required, ...)                                                          \
-  do {                                                                                                    \
-    using namespace ::ktest::detail::device::vector_equality;                                             \
-    DOCTEST_GCC_SUPPRESS_WARNING_WITH_PUSH("-Wparentheses")                                               \
-    DOCTEST_CLANG_SUPPRESS_WARNING_WITH_PUSH("-Woverloaded-shift-op-parentheses")                         \
-    ::ktest::detail::dsl::assert_that(                                                                    \
-        KTEST_DETAIL_SITE(text), required,                                                                \
-        ::ktest::detail::dsl::not_now()                                                                   \
-            ? ::ktest::detail::device::as_written(::ktest::detail::device::decomposer{} <= (__VA_ARGS__)) \
-            : nullptr,                                                                                    \
-        ::ktest::detail::device::decomposer{} <= __VA_ARGS__); /* NOLINT(bugprone-chained-comparison) */  \
-    DOCTEST_CLANG_SUPPRESS_WARNING_POP                                                                    \
-    DOCTEST_GCC_SUPPRESS_WARNING_POP                                                                      \
+#define KTEST_DETAIL_ASSERT(text, required, ...)                                                               \
+  do {                                                                                                         \
+    using namespace ::ktest::detail::device::vector_equality;                                                  \
+    using ktest_split = ::ktest::detail::device::decomposer;                                                   \
+    auto* const ktest_written = ::ktest::detail::dsl::not_now()                                                \
+                                    ? ::ktest::detail::device::as_written(ktest_split{} <= (__VA_ARGS__))      \
+                                    : nullptr;                                                                 \
+    DOCTEST_GCC_SUPPRESS_WARNING_WITH_PUSH("-Wparentheses")                                                    \
+    DOCTEST_CLANG_SUPPRESS_WARNING_WITH_PUSH("-Woverloaded-shift-op-parentheses")                              \
+    ::ktest::detail::dsl::assert_that(KTEST_DETAIL_SITE(text), required, ktest_written,                        \
+                                      ktest_split{} <= __VA_ARGS__); /* NOLINT(bugprone-chained-comparison) */ \
+    DOCTEST_CLANG_SUPPRESS_WARNING_POP                                                                         \
+    DOCTEST_GCC_SUPPRESS_WARNING_POP                                                                           \
   } while (false)
 
 /// Records both sides of a false condition, and goes on.
