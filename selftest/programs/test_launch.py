@@ -1,4 +1,4 @@
-"""What the tests in launch/portable.hpp must report, on the fake GPU and on a real one alike."""
+"""What the tests in launch/device_tests.hpp and host_tests.hpp must report, on the fake GPU and on a real one."""
 import re
 import shlex
 
@@ -10,8 +10,8 @@ VALUES = ["-5 > 3", "18446744073709551615 <= 1", "0.1 >= 0.25", "0.1000000014901
           "(1, 2, 3) != (1, 2, 3)", "<2 bytes: 61 01> == <2 bytes: 62 ff>", "0", "false"]
 
 
-def at(text):
-    return f"portable.hpp:{line_of('launch/portable.hpp', text)}: "
+def at(file, text):
+    return f"{file}:{line_of('launch/' + file, text)}: "
 
 
 def values_in(result):
@@ -42,7 +42,7 @@ class Portable:
     def test_a_failure_says_where_with_which_values_and_at_which_sizes(self):
         lines = self.results["fails unless the size is a power of two"].text.splitlines()
         check = "KTEST_CHECK(rounded == ktest::group_size())"
-        self.assertTrue(lines[1].endswith(at(check) + check), lines[1])
+        self.assertTrue(lines[1].endswith(at("device_tests.hpp", check) + check), lines[1])
         self.assertEqual(lines[2:4], [
             "    4 == 7   at group size 7, group (0,0,0), thread (0,0,0) and 6 more threads",
             "  fails at group sizes 7, 31, 33, 48, 96, 1023; passes at 1, 2, 32, 64, 128, 256, 1024"])
@@ -142,7 +142,7 @@ class Portable:
         self.check("should fail, and faults", "failed", "a kernel faulted")
 
     def test_a_write_beside_a_buffer_is_reported_once_at_the_buffer(self):
-        self.check("writes past the end", "failed", at("overrun(10)") + "a buffer was written past its end",
+        self.check("writes past the end", "failed", at("host_tests.hpp", "overrun(10)") + "a buffer was written past",
                    "element 10 of 10", without=["times in all"])
         self.check("writes before the start", "failed", "before its start", "element -2 of 10")
         self.check("copies one guard onto another", "failed", "element 10 of 10")

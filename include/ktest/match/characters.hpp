@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstring>
 #include <string>
@@ -44,21 +45,33 @@ inline std::string_view take_while(std::string_view& text, bool (*belongs)(char)
   return hit == nullptr ? nowhere : static_cast<std::size_t>(static_cast<const char*>(hit) - text.data());
 }
 
+/// Each byte as itself, but a tab as a space.
+inline constexpr std::array<char, 256> without_tabs = [] {
+  std::array<char, 256> table{};
+  for (std::size_t byte = 0; byte < table.size(); ++byte) table[byte] = byte == '\t' ? ' ' : static_cast<char>(byte);
+  return table;
+}();
+
 /// The form in which patterns and input are compared: CRLF is LF, and a run of spaces and tabs is one space.
 [[nodiscard]] inline std::string canonical(std::string_view text) {
   std::string result(text.size(), '\0');
   char* const out = result.data();
   std::size_t size = 0;
-  bool after_blank = false;
-  bool after_return = false;
+  std::size_t after_word = 1;
   for (const char c : text) {
     // Without branches: blanks come too irregularly to be predicted.
-    const bool blank = c == ' ' || c == '\t';
-    size -= static_cast<std::size_t>(after_return & (c == '\n'));
-    out[size] = blank ? ' ' : c;
-    size += static_cast<std::size_t>(!(blank & after_blank));
-    after_blank = blank;
-    after_return = c == '\r';
+    const char plain = without_tabs[static_cast<unsigned char>(c)];
+    const auto in_word = static_cast<std::size_t>(plain != ' ');
+    out[size] = plain;
+    size += in_word | after_word;
+    after_word = in_word;
+  }
+  result.resize(size);
+
+  // Carriage returns are rare, so they get a pass of their own.
+  size = std::min(result.find('\r'), size);
+  for (std::size_t from = size; from < result.size(); ++from) {
+    if (out[from] != '\r' || out[from + 1] != '\n') out[size++] = out[from];
   }
   result.resize(size);
   return result;

@@ -10,7 +10,8 @@ static void spin() {
 }
 
 #define BOUNDED_TO_100
-#include "portable.hpp"
+#include "device_tests.hpp"
+#include "host_tests.hpp"
 
 [[maybe_unused]] static const bool declared[] = {fake_gpu::declare(add),           fake_gpu::declare(store),
                                                  fake_gpu::declare(copy_one),      fake_gpu::declare(check_below),

@@ -11,4 +11,5 @@ static __device__ void spin() {
 }
 
 #define BOUNDED_TO_100 __launch_bounds__(100)
-#include "portable.hpp"
+#include "device_tests.hpp"
+#include "host_tests.hpp"
