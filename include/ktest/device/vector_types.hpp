@@ -39,7 +39,7 @@ template <class T>
 inline constexpr unsigned components = count_components<T>();
 
 /// A bool whose type tells that one of the operators below gave it.
-enum memberwise : bool {};
+enum memberwise : bool { memberwise_false, memberwise_true };
 
 template <class T>
 using if_vector_without_equality = std::enable_if_t<(components<T> > 0) && !is_valid<has_equality, T>, memberwise>;

@@ -71,7 +71,7 @@ __global__ void device_test() {
                             __VA_ARGS__))
 
 #define KTEST_DETAIL_HOST_TEST(test, ...) \
-  KTEST_DETAIL_WITH_BODY(test, , KTEST_DETAIL_REGISTER(host, describe_launch, test::body, nullptr, __VA_ARGS__))
+  KTEST_DETAIL_WITH_BODY(test, inline, KTEST_DETAIL_REGISTER(host, describe_launch, test::body, nullptr, __VA_ARGS__))
 // NOLINTEND(bugprone-macro-parentheses)
 
 /// KTEST_DEVICE(name, options...) { body }: every thread runs the body, once for each configuration.
