@@ -12,36 +12,16 @@ endforeach
 quick_options = ['optimization=0', 'debug=false']
 
 if has_hip
-  subdir('hip')
+  subdir('programs/hip')
 endif
 if not has_cuda
   subdir_done()
 endif
 
-unit = executable(
-  'unit',
-  'binary/amd_formats.cpp',
-  'binary/formats.cpp',
-  'codegen/parts.cpp',
-  'codegen/program.cpp',
-  'launch/plan.cpp',
-  'match/differential.cpp',
-  'match/match.cpp',
-  'ptx/parse.cpp',
-  'runner/plumbing.cpp',
-  'support/tools.cpp',
-  cpp_args: cuda_headers,
-  dependencies: ktest_main_dep,
-  override_options: quick_options,
-)
-test('unit', unit, env: selftest_env, kwargs: tap + {'args': tap['args'] + ['--timeout=500']})
-
-# Comes first on the include path, to hide the two headers that know CUDA.
-fake_gpu = include_directories('fake_gpu')
-
 # What makes a simulated twin of a GPU program's objects.
 twin = {'dependencies': [ktest_main_dep, ktest_sim_dep], 'override_options': cuda_options}
 
+subdir('unit')
 subdir('programs')
 subdir('packages')
 subdir('fuzz')

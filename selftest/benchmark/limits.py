@@ -129,7 +129,7 @@ def readers() -> None:
 def floods() -> None:
     build_runner()
     source = write("floods.cpp", FLOODS)
-    measure(CXX[0], f"-I{SOURCE}/selftest/fake_gpu", *CXX[1:], "-O1", source, "main.o", "-o", "floods")
+    measure(*CXX, "-include", f"{SOURCE}/selftest/fakes/gpu/backend.hpp", "-O1", source, "main.o", "-o", "floods")
 
     def run(test: str, size: int) -> float:
         seconds = cpu_of("./floods", f"--test={test}", SIZE=str(size))

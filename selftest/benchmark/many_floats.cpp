@@ -1,4 +1,6 @@
 // Generates and compares 10^8 floats, through ktest or in plain loops. Each test is run in a process of its own.
+#include "../fakes/gpu/backend.hpp"
+
 #include <cmath>
 #include <cstdint>
 #include <ktest/ktest.hpp>

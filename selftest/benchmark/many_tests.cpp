@@ -1,5 +1,7 @@
 // As many small host tests as TESTS says. They are registered as KTEST_HOST does it, but in a loop, so that one
 // program serves every count.
+#include "../fakes/gpu/backend.hpp"
+
 #include <ktest/ktest.hpp>
 
 #include <cstdlib>

@@ -46,8 +46,7 @@ def hip_compile_time() -> None:
 
 def runner() -> None:
     build_runner()
-    measure(CXX[0], f"-I{SOURCE}/selftest/fake_gpu", *CXX[1:], f"{SOURCE}/selftest/benchmark/many_tests.cpp", "main.o",
-            "-o", "many")
+    measure(*CXX, f"{SOURCE}/selftest/benchmark/many_tests.cpp", "main.o", "-o", "many")
     for count in (1, 1000, 10_000):
         seconds, alone = medians(5, lambda: measure("./many", TESTS=str(count)).wall,
                                  lambda: measure("./many", "--no-isolation", TESTS=str(count)).wall)
@@ -59,8 +58,7 @@ def runner() -> None:
 
 
 def data() -> None:
-    measure(CXX[0], f"-I{SOURCE}/selftest/fake_gpu", *CXX[1:], "-O2", f"{SOURCE}/selftest/benchmark/many_floats.cpp",
-            optimised_runner(), "-o", "floats")
+    measure(*CXX, "-O2", f"{SOURCE}/selftest/benchmark/many_floats.cpp", optimised_runner(), "-o", "floats")
 
     def run(test: str) -> float:
         cost = measure("/usr/bin/time", "--format=%M", f"--output={test}.txt", "./floats", "--no-isolation",

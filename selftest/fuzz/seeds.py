@@ -101,7 +101,7 @@ def from_sources(built: Path) -> Seeds:
         yield "filecheck", b"".join(directives) + b"\f" + re.sub(rb"\S+: |[][{}]", b"", b"".join(directives))
     # The matcher's own tests use every part of the language.
     literal = rb'"((?:[^"\\\n]|\\.)*)"'
-    tests = (SOURCE / "selftest/match/match.cpp").read_bytes()
+    tests = (SOURCE / "selftest/unit/match/match.cpp").read_bytes()
     for pair in re.findall(rb"\(\s*" + literal + rb",\s*" + literal, tests):
         yield "filecheck", b"\f".join(pair).decode("unicode_escape").encode("latin-1", "replace")
     messages = output_of("clang-19", "-fsyntax-only", "-xc", SUITE / "must_fail/static_assertion.cu", check=False)

@@ -2,6 +2,8 @@
 // once, behind KTEST_DETAIL_RUNTIME. Each vendor's header holds those that do not.
 #pragma once
 
+#if !defined(KTEST_DETAIL_CUSTOM_BACKEND)  // see device/portability.hpp
+
 #if defined(__HIP__)
 #include <ktest/backend/hip.hpp>
 #else
@@ -122,3 +124,5 @@ __attribute__((visibility("hidden"))) inline const core::backend table{
 
 }  // namespace KTEST_DETAIL_VENDOR
 }  // namespace ktest::detail::backend
+
+#endif

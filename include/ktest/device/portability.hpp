@@ -1,6 +1,9 @@
 // All that device code needs from one vendor's compiler.
 #pragma once
 
+// ktest's own tests define this macro, and supply a fake GPU's version of this header and of backend/table.hpp.
+#if !defined(KTEST_DETAIL_CUSTOM_BACKEND)
+
 #if !defined(__CUDACC__) && !defined(__HIP__)
 #error "<ktest/ktest.hpp> belongs in a file that is compiled as CUDA or HIP, such as a .cu file under nvcc or hipcc"
 #endif
@@ -131,3 +134,5 @@ __device__ inline void* dynamic_shared_memory() {
 }
 
 }  // namespace ktest::detail::device
+
+#endif

@@ -1,7 +1,6 @@
 on_fake_gpu = executable(
   'on_fake_gpu',
   'on_fake_gpu.cpp',
-  include_directories: fake_gpu,
   dependencies: ktest_main_dep,
   override_options: quick_options,
 )

@@ -1,4 +1,6 @@
 // The portable tests, on the backend that was made for them.
+#include "../../fakes/gpu/backend.hpp"
+
 #include <ktest/ktest.hpp>
 
 #include <unistd.h>

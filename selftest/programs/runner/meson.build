@@ -1,7 +1,6 @@
 misbehaving = executable(
   'misbehaving',
   'misbehaving.cpp',
-  include_directories: fake_gpu,
   dependencies: ktest_main_dep,
   override_options: quick_options,
 )

@@ -1,4 +1,6 @@
 // Tests that do what no test should, under names that no report likes. test_runner.py says what must come of each.
+#include "../../fakes/gpu/backend.hpp"
+
 #include <ktest/ktest.hpp>
 
 #include <sys/wait.h>

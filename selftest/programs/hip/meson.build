@@ -10,21 +10,22 @@ endforeach
 
 stand_in = shared_module(
   'stand-in',
-  'stand_in/runtime.cpp',
+  '../../fakes/hip_runtime/runtime.cpp',
   cpp_args: ['-D__HIP_PLATFORM_AMD__', '-idirafter', rocm / 'include'],
   dependencies: ktest_dep,
   override_options: ['optimization=1', 'debug=false'],
 )
 
+cuda_names = '-I' + meson.current_source_dir() / '../../fakes/cuda_names'
 # Optimising their host code would only take time.
-test_flags = hip_warnings + ['-Wno-literal-range', '-O3', '-Xarch_host', '-O0', '-I' + meson.current_source_dir() / 'cuda_names']
+test_flags = hip_warnings + ['-Wno-literal-range', '-O3', '-Xarch_host', '-O0', cuda_names]
 hip_tests = {}
-foreach name, source : {'on': files('on_hip.hip'), 'typed': files('../programs/typed/typed.cu')}
+foreach name, source : {'on': files('on_hip.hip'), 'typed': files('../typed/typed.cu')}
   program = executable(name + '_hip', hip.process(source, extra_args: test_flags), kwargs: hip_program)
   hip_tests += {name: {'program': program, 'source': source}}
 endforeach
 
-retarget = ['python3', files('stand_in/retarget.py'), '@INPUT@', '@OUTPUT@', env, hipcc_for_amd]
+retarget = ['python3', files('../../fakes/hip_runtime/retarget.py'), '@INPUT@', '@OUTPUT@', env, hipcc_for_amd]
 hip_built = [stand_in, executable('code_hip', hip.process('code.hip', extra_args: test_flags), kwargs: hip_program)]
 foreach name, each : hip_examples + hip_tests
   hip_built += each['program']
@@ -36,7 +37,7 @@ foreach name, each : hip_examples + hip_tests
       depfile: '@PLAINNAME@.d',
     )
     hip_built += custom_target(
-      input: to_ir.process(each['source'], extra_args: ['-w', '-I' + meson.current_source_dir() / 'cuda_names']),
+      input: to_ir.process(each['source'], extra_args: ['-w', cuda_names]),
       output: name + '_hip.' + processor + '.so',
       command: retarget + ['--offload-arch=' + processor],
       build_by_default: true,
@@ -45,12 +46,12 @@ foreach name, each : hip_examples + hip_tests
 endforeach
 
 hip_env = selftest_env
-hip_env.prepend('PYTHONPATH', meson.current_source_dir(), meson.current_source_dir() / '../packages')
+hip_env.prepend('PYTHONPATH', meson.current_source_dir(), meson.current_source_dir() / '../../packages')
 foreach name : ['build', 'code', 'launch']
   test(
     'hip ' + name,
     find_program('python3'),
-    args: [files('../programs/harness.py'), 'test_hip_' + name],
+    args: [files('../harness.py'), 'test_hip_' + name],
     suite: name == 'build' ? ['packages'] : [],
     depends: hip_built,
     env: hip_env,

@@ -5,7 +5,7 @@ import signal
 import test_launch
 from harness import BUILD, SOURCE, TestCase, results_of, run
 
-HERE = BUILD / "selftest" / "hip"
+HERE = BUILD / "selftest" / "programs" / "hip"
 WAVE_SIZES = {"gfx90a": 64, "gfx1030": 32}
 
 

@@ -1,4 +1,4 @@
-// A backend's table made for the tests, in the place of CUDA's. It runs kernels on the host, enforces its own limits
+// A fake GPU for ktest's own tests; include it before ktest.hpp. It runs kernels on the host, enforces its own limits
 // without asking ktest's planner, and keeps errors pending or for good as CUDA does.
 //
 // It does what the simulator never will: counts as hardware, faults without a finding, and has wide warps or no driver.
@@ -14,7 +14,8 @@
 #include <utility>
 
 #include <ktest/core/backend.hpp>
-#include <ktest/device/portability.hpp>
+
+#include "language.hpp"
 
 namespace fake_gpu {
 

@@ -1,6 +1,8 @@
-// Stands in for the real header of this name, which this folder hides by coming first on the include path. It gives
-// g++ just enough of CUDA's language that kernels compile as plain functions, which run one thread after another.
+// The fake GPU's version of <ktest/device/portability.hpp>. It gives g++ just enough of CUDA's language that kernels
+// compile as plain functions, which run one thread after another.
 #pragma once
+
+#define KTEST_DETAIL_CUSTOM_BACKEND
 
 #include <cstddef>
 #include <cstdint>

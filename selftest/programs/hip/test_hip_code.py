@@ -11,7 +11,8 @@ from harness import BUILD, LINK_FLAGS, SOURCE, Result, TestCase, results_of, run
 from test_hip_launch import HERE, example, stand_in
 
 CODE = HERE / "code_hip"
-SOURCES = SOURCE / "selftest" / "hip"
+SOURCES = SOURCE / "selftest" / "programs" / "hip"
+RETARGET = SOURCE / "selftest" / "fakes" / "hip_runtime" / "retarget.py"
 OWN_KERNELS = "-tce=source*,suite*"
 BUNDLE = b"__CLANG_OFFLOAD_BUNDLE__"
 KEPT = tempfile.TemporaryDirectory(prefix="ktest-")
@@ -232,7 +233,7 @@ class FromClang19(OwnKernels, TestCase):
         program = link(folder / "waves", folder / "waves.o")
         for processor, peer in [(self.wide, "gfx90a"), (self.narrow, "gfx1030")]:
             succeed(*self.clang(processor), "--cuda-device-only", "-S", "-emit-llvm", source, "-o", folder / "waves.ll")
-            succeed("python3", SOURCES / "stand_in" / "retarget.py", folder / "waves.ll", f"{program}.{processor}.so",
+            succeed("python3", RETARGET, folder / "waves.ll", f"{program}.{processor}.so",
                     "clang-19")
             ours = results_of(*stand_in(processor, 6, folder), program)
             peers = results_of(*stand_in(peer), example("waves"))

@@ -24,7 +24,7 @@ static __device__ void spin() {
 #define cudaSuccess hipSuccess
 #define cudaErrorInvalidValue hipErrorInvalidValue
 #define BOUNDED_TO_100 __launch_bounds__(100)
-#include "../programs/launch/host_tests.hpp"
+#include "../launch/host_tests.hpp"
 
 // ---- Values
 
