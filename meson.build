@@ -41,15 +41,23 @@ endif
 system_deps = [dependency('threads'), cpp.find_library('dl', required: false)]
 ktest_dep = declare_dependency(include_directories: 'include', dependencies: [doctest_dep, system_deps])
 
-# Debug information would double the time that this takes to compile.
-ktest_main = static_library(
-  'ktest-main',
-  'src/main.cpp',
-  dependencies: ktest_dep,
-  override_options: ['cpp_std=c++17', 'optimization=1', 'debug=false'],
-  build_by_default: installs,
-  install: installs,
-)
+subdir('src/parts')
+# Debug information would double the time that the parts take to compile.
+part_options = ['cpp_std=c++17', 'debug=false']
+
+main_objects = []
+foreach kind, level : {'hot': '1', 'cold': '0'}
+  if parts['main'][kind] != []
+    main_objects += static_library(
+      'ktest-main-' + kind,
+      parts['main'][kind],
+      dependencies: ktest_dep,
+      override_options: part_options + ['optimization=' + level],
+      build_by_default: false,
+    ).extract_all_objects(recursive: false)
+  endif
+endforeach
+ktest_main = static_library('ktest-main', objects: main_objects, build_by_default: installs, install: installs)
 ktest_main_dep = declare_dependency(link_with: ktest_main, dependencies: ktest_dep)
 
 meson.override_dependency('ktest', ktest_dep)
@@ -66,23 +74,28 @@ if has_cuda
     endif
   endforeach
 
-  # Under GCC the header optimises its engine by itself, and the rest compiles much faster without.
-  ktest_sim_archive = static_library(
-    'ktest-sim-object',
-    'src/sim.cpp',
-    cpp_args: cuda_headers,
-    include_directories: 'include',
-    dependencies: system_deps,
-    override_options: ['cpp_std=c++17', 'optimization=' + (cpp.get_id() == 'gcc' ? '0' : '2'), 'debug=false'],
-    gnu_symbol_visibility: 'hidden',
-    pic: true,
-    build_by_default: false,
-  )
-  # From an archive NVIDIA's runtime might win, and in Meson 1.0 a dependency can hold only a generated object.
+  # The hot parts come first, so that the linker keeps the optimised copy of an inline function.
+  sim_objects = []
+  foreach kind, level : {'hot': '2', 'cold': '0'}
+    if parts['sim'][kind] != []
+      sim_objects += static_library(
+        'ktest-sim-' + kind,
+        parts['sim'][kind],
+        cpp_args: cuda_headers + ['-ffp-contract=off'],
+        include_directories: 'include',
+        dependencies: system_deps,
+        override_options: part_options + ['optimization=' + level],
+        gnu_symbol_visibility: 'hidden',
+        pic: true,
+        build_by_default: false,
+      ).extract_all_objects(recursive: false)
+    endif
+  endforeach
+  # One object, since against an archive NVIDIA's runtime might win.
   ktest_sim_object = custom_target(
-    input: ktest_sim_archive.extract_all_objects(recursive: false),
+    input: sim_objects,
     output: 'ktest-sim.o',
-    command: ['cp', '@INPUT@', '@OUTPUT@'],
+    command: [cpp.cmd_array(), '-r', '-nostdlib', '@INPUT@', '-o', '@OUTPUT@'],
     install: installs,
     install_dir: get_option('libdir'),
   )

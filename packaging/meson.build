@@ -5,6 +5,9 @@ datadir = get_option('datadir')
 
 install_subdir('../include/ktest', install_dir: includedir)
 install_data('../src/main.cpp', '../src/sim.cpp', install_dir: datadir / 'ktest')
+install_subdir('../src/parts', install_dir: datadir / 'ktest', exclude_files: [
+  'meson.build', 'runner/meson.build', 'codegen/meson.build', 'engine/meson.build', 'device/meson.build',
+])
 install_data('../LICENSE', install_dir: datadir / 'licenses/ktest')
 
 # A doctest from the wrap is nowhere else on the machine. Its folder is not searched unasked, so it hides no other.

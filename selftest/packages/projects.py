@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import BUILD, SOURCE, TestCase, results_of, run
 
-RUNNER = BUILD / "libktest-main.a.p" / "src_main.cpp.o"
+RUNNER = BUILD / "libktest-main.a"
 SIMULATOR = BUILD / "ktest-sim.o"
 LAUNCHES, READS_PTX = "saxpy scales and adds", "saxpy fuses its multiply and add"
 GIT = ["git", "-c", "user.name=ktest", "-c", "user.email=ktest@example.invalid", "-c", "commit.gpgsign=false"]
@@ -89,10 +89,14 @@ def clang_for_cuda():
     return ["clang++-19", f"--cuda-path={other_prefix()}-for-clang", "-Wno-unknown-cuda-version"]
 
 
-def reusing(**objects):
-    """The environment for a C++ compiler that only preprocesses main.cpp or sim.cpp, and gives these objects."""
+def reusing(build):
+    """The environment for a C++ compiler that takes the objects of ktest's parts from that build."""
+    objects = {path.name.removeprefix("src_parts_").removesuffix(".o").replace("_", "/", 1): path
+               for path in build.glob("libktest-*.a.p/src_parts_*.cpp.o")}
+    assert objects, build
     compiler = kept_folder() / "c++"
-    cases = "".join(f"*ktest*/{name}.cpp | ../src/{name}.cpp) c++ -E \"$@\" && cp '{path}' \"${{@: -3:1}}\" ;;\n"
+    # With -E it writes the list of headers alone. The output is the third argument from the end.
+    cases = "".join(f"*/parts/{name}) c++ -E \"$@\" && cp '{path}' \"${{@: -3:1}}\" ;;\n"
                     for name, path in objects.items())
     compiler.write_text(f'#!/bin/bash\ncase ${{*: -1}} in\n{cases}*) exec c++ "$@" ;;\nesac\n')
     compiler.chmod(0o755)

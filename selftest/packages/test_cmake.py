@@ -47,7 +47,7 @@ class CMake(Project):
         edit(project / "CMakeLists.txt", "ktest_discover_tests(tests)",
              'ktest_discover_tests(tests EXTRA_ARGS --compile-only "-tce=no such test" PROPERTIES LABELS gpu)')
         built = self.build_with_cmake(project, {}, f"-DCMAKE_PREFIX_PATH={installation()}")
-        self.assertNotRegex(built, "main.cpp|sim.cpp")
+        self.assertNotRegex(built, "/parts/")
 
         plain = ANYWHERE | dict.fromkeys(LAUNCHING, "skipped")
         plain["PROPERTIES."] = plain.pop("PROPERTIES")

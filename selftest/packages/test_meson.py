@@ -3,13 +3,14 @@ import json
 import re
 import shutil
 
-from projects import RUNNER, SIMULATOR, Project, documented, installation, pkg_config_of, repository, reusing, succeed
+from harness import BUILD
+from projects import Project, documented, installation, pkg_config_of, repository, reusing, succeed
 
 
 class Meson(Project):
     def test_a_subproject_from_a_git_url_installs_nothing(self):
         project = self.example(source=repository())
-        self.build_with_meson(project, reusing(main=RUNNER, sim=SIMULATOR))
+        self.build_with_meson(project, reusing(BUILD))
         self.assertTrue((project / "subprojects" / "ktest" / ".git").exists())
         self.assertEqual(json.loads(succeed("meson", "introspect", "--installed", "build", cwd=project).out), {})
 

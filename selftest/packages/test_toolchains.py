@@ -70,11 +70,11 @@ def ktest_with_wrapped_doctest():
 
 @functools.cache
 def simulated_on_one_line():
-    """A folder with the a.out and the sim.o of CUDA 12."""
+    """A folder with the a.out of CUDA 12."""
     folder = kept_folder()
     for name, text in LINKED_FILES.items():
         (folder / name).write_text(text)
-    built = succeed("nvcc", "-std=c++17", "-I", SOURCE / "include", "-Xcompiler=-Wall,-Wextra,-fPIC", "--keep",
+    built = succeed("nvcc", "-std=c++17", "-I", SOURCE / "include", "-Xcompiler=-Wall,-Wextra",
                     "-arch=sm_75", "-rdc=true", "--default-stream=per-thread", *LINKED_FILES,
                     SOURCE / "src" / "sim.cpp", cwd=folder, env=other_toolchain())
     assert built.err == "", built.err
@@ -86,14 +86,13 @@ def other_installation():
     """The source and the prefix of one by the current Meson, with CUDA 12 and the wrap's doctest."""
     copy = shutil.copytree(ktest_with_wrapped_doctest(), kept_folder() / "ktest")
     edit(copy / "meson.build", "default_options: [", "default_options: ['wrap_mode=forcefallback', 'werror=true', ")
-    env = {"PATH": other_toolchain()["PATH"], "PREFIX": kept_folder()} | reusing(sim=simulated_on_one_line() / "sim.o")
+    env = {"PATH": other_toolchain()["PATH"], "PREFIX": kept_folder()}
     succeed(*documented("meson setup build-install"), cwd=copy, env=env)
     return copy, env["PREFIX"]
 
 
 def reusing_the_others():
-    runner = other_installation()[0] / "build-install" / "libktest-main.a.p" / "src_main.cpp.o"
-    return other_toolchain() | reusing(main=runner, sim=simulated_on_one_line() / "sim.o")
+    return other_toolchain() | reusing(other_installation()[0] / "build-install")
 
 
 class Meson(Project):
@@ -118,7 +117,7 @@ class CMake(Project):
         project = self.example()
         built = self.build_with_cmake(project, reusing_the_others(), f"-DCMAKE_PREFIX_PATH={installation()}",
                                       f"-DKTEST_DOCTEST_INCLUDE_DIR={other_prefix()}/include")
-        self.assertRegex(built, "(?s)(?=.*main.cpp)(?=.*sim.cpp)")
+        self.assertRegex(built, "(?s)(?=.*parts/runner/)(?=.*parts/engine/)")
         self.expect_both(project, other_toolchain())
         self.assertEqual(ctest(project, env=other_toolchain() | NO_GPU), IN_CTEST)
 

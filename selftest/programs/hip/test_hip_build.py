@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from harness import BUILD, SOURCE, TestCase, results_of, run
-from projects import RUNNER, copy_ktest, reusing
+from projects import copy_ktest, reusing
 from test_hip_code import link
 
 
@@ -29,7 +29,7 @@ class Meson(TestCase):
         copy_ktest(project / "subprojects" / "ktest")
         (project / "mine.hpp").touch()
         (project / "tests.hip").write_text('#include "mine.hpp"\n' + (project / "tests.hip").read_text())
-        options = {"cwd": project, "env": {"PATH": self.path_without("nvcc", "clang++")} | reusing(main=RUNNER)}
+        options = {"cwd": project, "env": {"PATH": self.path_without("nvcc", "clang++")} | reusing(BUILD)}
 
         for command in [["setup", "build", "-Dktest:hip_arch=gfx90a"], ["test", "-C", "build"]]:
             done = run("meson", *command, **options)

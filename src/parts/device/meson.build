@@ -1,0 +1,1 @@
+sim_parts += files('sim.cpp')

@@ -1,0 +1,1 @@
+main_parts += files('hot_main.cpp')
