@@ -17,7 +17,7 @@
 #include <ktest/ptx/parse.hpp>
 #include <ktest/ptx/print.hpp>
 #include <ktest/ptx/source_lines.hpp>
-#include <ktest/sim/runtime/suppressions.hpp>
+#include <ktest/sim/tools/report/suppressions.hpp>
 
 #include "property.hpp"
 
@@ -116,11 +116,11 @@ inline void suite_comments(std::string_view input) {
 [[nodiscard]] inline std::string suppression_reading(std::string_view text, std::string_view function) {
   std::string reading;
   try {
-    for (const sim::runtime::suppression& each : sim::runtime::read_suppressions(text)) {
+    for (const sim::tools::report::suppression& each : sim::tools::report::read_suppressions(text)) {
       const sim::finding found{each.kind, "", "", {{"", 0, {std::string(function)}}}};
       reading += each.pattern + (each.covers(found) ? " covers\n" : "\n");
     }
-  } catch (const sim::runtime::wrong_setting& refusal) {
+  } catch (const sim::tools::report::wrong_setting& refusal) {
     reading = refusal.what();
   }
   return reading;

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <ktest/core/doctest.hpp>
-#include <ktest/sim/execution/grid.hpp>
+#include <ktest/sim/engine_parts.hpp>
 
 namespace sim = ktest::detail::sim;
 

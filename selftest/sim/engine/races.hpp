@@ -232,7 +232,7 @@ TEST_CASE("the mark of racing writes lasts through copies and kernels, until it 
   const auto reaching_host = [&](std::uint64_t first, std::uint64_t bytes) {
     sim::launch_tally found;
     std::vector<sim::finding> all;
-    sim::note_copy(gpu.device, found, {nullptr, nullptr}, {gpu.out, gpu.out->whole.bytes + first}, bytes);
+    sim::copy_host_marks(gpu.device, found, {nullptr, nullptr}, {gpu.out, gpu.out->whole.bytes + first}, bytes);
     found.hand_to(all);
     return all.empty() ? "" : all.front().detail;
   };

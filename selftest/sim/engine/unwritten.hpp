@@ -172,14 +172,14 @@ TEST_CASE("an unwritten row of a matrix marks its own row of a product, and no o
 TEST_CASE("the host's copies carry marks, and its fills and its own data clear them") {
   bench gpu;
   sim::launch_tally found;
-  const auto at = [](sim::allocation* home, int offset) { return sim::host_place{home, home->whole.bytes + offset}; };
+  const auto at = [](sim::allocation* home, int offset) { return sim::marked_place{home, home->whole.bytes + offset}; };
   const auto branch_on_byte = [&](int offset) {
     return findings_of(gpu, "ld.u8 %r1, [%out+" + std::to_string(offset) + "];" + branch_on_r1);
   };
   sim::mark_unwritten(*gpu.other);
-  sim::note_fill(at(gpu.other, 0), 5);
-  sim::note_copy(gpu.device, found, at(gpu.other, 6), {nullptr, nullptr}, 2);
-  sim::note_copy(gpu.device, found, at(gpu.out, 101), at(gpu.other, 0), 8);
+  sim::clear_host_marks(at(gpu.other, 0), 5);
+  sim::copy_host_marks(gpu.device, found, at(gpu.other, 6), {nullptr, nullptr}, 2);
+  sim::copy_host_marks(gpu.device, found, at(gpu.out, 101), at(gpu.other, 0), 8);
   for (const int offset : {100, 101, 105, 107, 108, 109}) CHECK(branch_on_byte(offset) == "");
   check_has(branch_on_byte(106), "it comes from offset 5 of the second buffer, which nothing had written\n");
 }

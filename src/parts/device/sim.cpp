@@ -1,1 +1,1 @@
-#include <ktest/sim.hpp>
+#include <ktest/sim/runtime/definitions.hpp>

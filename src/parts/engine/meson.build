@@ -1,1 +1,1 @@
-sim_parts += files()
+sim_parts += files('hot_engine.cpp')

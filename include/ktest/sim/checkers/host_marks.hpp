@@ -50,7 +50,7 @@ __attribute__((noinline)) inline void report_racing_bytes(const device_state& de
 }
 
 /// Where a copy or a fill of the host's begins. `home` is null in the program's own memory.
-struct host_place {
+struct marked_place {
   allocation* home;
   const std::byte* bytes;
 
@@ -60,11 +60,11 @@ struct host_place {
   [[nodiscard]] std::uint64_t offset() const { return home->shadow_offset(address()); }
 };
 
-inline void note_fill(const host_place& to, std::uint64_t bytes) {
+inline void clear_host_marks(const marked_place& to, std::uint64_t bytes) {
   if (to.home != nullptr) to.home->marks.clear(to.offset(), bytes);
 }
 
-[[nodiscard]] inline bool may_be_unwritten(const host_place& from, std::uint64_t bytes) {
+[[nodiscard]] inline bool may_be_unwritten(const marked_place& from, std::uint64_t bytes) {
   for (std::uint64_t at = 0; from.home->has_pattern && at < bytes; at += sizeof unwritten_pattern) {
     if (holds_pattern(from.bytes + at)) return true;
   }
@@ -73,7 +73,7 @@ inline void note_fill(const host_place& to, std::uint64_t bytes) {
 }
 
 /// Where the two overlap, in the order of memmove.
-inline void copy_marks(const host_place& to, const host_place& from, std::uint64_t bytes) {
+inline void copy_marks(const marked_place& to, const marked_place& from, std::uint64_t bytes) {
   const std::uint64_t unit = (to.offset() | from.offset() | bytes) % 4 == 0 ? 4 : 1;
   for (std::uint64_t done = 0; done < bytes; done += unit) {
     const std::uint64_t at = to.address() > from.address() ? bytes - unit - done : done;
@@ -85,19 +85,19 @@ inline void copy_marks(const host_place& to, const host_place& from, std::uint64
 }
 
 /// Before the bytes are copied.
-inline void note_copy(device_state& device, launch_tally& found, const host_place& to, const host_place& from,
-                      std::uint64_t bytes) {
-  if (from.home == nullptr) return note_fill(to, bytes);
+inline void copy_host_marks(device_state& device, launch_tally& found, const marked_place& to, const marked_place& from,
+                            std::uint64_t bytes) {
+  if (from.home == nullptr) return clear_host_marks(to, bytes);
   if (to.home == nullptr || host_can_reach(to.home->kind)) {
     report_racing_bytes(device, found, from.home->marks, from.offset(), bytes);
-    return note_fill(to, bytes);
+    return clear_host_marks(to, bytes);
   }
   const std::uint64_t stretch = to.home == from.home ? bytes : shadow_page_bytes;
   for (std::uint64_t done = 0; done < bytes; done += stretch) {
     const std::uint64_t count = bytes - done < stretch ? bytes - done : stretch;
-    const host_place next{to.home, to.bytes + done};
-    const host_place source{from.home, from.bytes + done};
-    may_be_unwritten(source, count) ? copy_marks(next, source, count) : note_fill(next, count);
+    const marked_place next{to.home, to.bytes + done};
+    const marked_place source{from.home, from.bytes + done};
+    may_be_unwritten(source, count) ? copy_marks(next, source, count) : clear_host_marks(next, count);
   }
 }
 

@@ -16,11 +16,11 @@
 
 namespace ktest::detail::sim {
 
-class program;
+class linked_program;
 
 struct kernel {
   std::string_view name{};  // mangled
-  const program* home = nullptr;
+  const linked_program* home = nullptr;
   function* entry = nullptr;
   std::size_t module_index = 0;         // among the texts that its program was made of
   const ptx::module* module = nullptr;  // with its `target`, `version` and `text`

@@ -13,10 +13,10 @@
 
 namespace ktest::detail::sim {
 
-class program {
+class linked_program {
  public:
   /// Throws `ptx::syntax_error` and `std::bad_alloc`. The memory must outlive it; its variables go with it.
-  program(std::vector<std::string> texts, address_space& memory) : linked_(std::move(texts), memory) {}
+  linked_program(std::vector<std::string> texts, address_space& memory) : linked_(std::move(texts), memory) {}
 
   /// Null when there is none. Throws `ptx::syntax_error`.
   [[nodiscard]] const kernel* find_kernel(std::string_view name) {

@@ -23,10 +23,10 @@
 
 namespace ktest::detail::sim {
 
-class grid {
+class grid_runner {
  public:
   /// The device and the kernel must outlive it.
-  grid(device_state& device, const kernel& entry, launch request)
+  grid_runner(device_state& device, const kernel& entry, launch request)
       : state_{device, entry, std::move(request), device.asked, ++device.grids},
         repetition_(state_.changes),
         group_count_(volume(state_.request.shape.grid)),
@@ -36,10 +36,10 @@ class grid {
       state_.checks = (checks_ = std::make_unique<grid_checks>(state_)).get();
   }
 
-  grid(const grid&) = delete;
-  grid& operator=(const grid&) = delete;
+  grid_runner(const grid_runner&) = delete;
+  grid_runner& operator=(const grid_runner&) = delete;
 
-  ~grid() {
+  ~grid_runner() {
     if (allocation* const workspace = state_.device.memory.find(state_.workspace))
       state_.device.memory.release(*workspace);
   }

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <ktest/sim/memory/images.hpp>
+#include <ktest/sim/engine.hpp>
 #include <ktest/sim/runtime/handles.hpp>
 
 namespace ktest::detail::sim::runtime {

@@ -11,12 +11,14 @@
 #include <utility>
 #include <vector>
 
+#include <ktest/sim/engine.hpp>
 #include <ktest/sim/runtime/devices.hpp>
-#include <ktest/sim/runtime/suppressions.hpp>
-#include <ktest/sim/settings.hpp>
+#include <ktest/sim/tools/report/suppressions.hpp>
 #include <ktest/support/text.hpp>
 
 namespace ktest::detail::sim::runtime {
+
+using tools::report::load_suppressions, tools::report::suppression, tools::report::wrong_setting;
 
 struct configuration {
   const device_model* model = &device_models.front();

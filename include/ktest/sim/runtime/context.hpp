@@ -24,7 +24,7 @@ struct executable_graph {
 struct context {
   context(const device_model& chosen, reporter& findings)
       : model(chosen),
-        memory(state.memory, state.asked.wanted, chosen.memory_bytes),
+        memory(state, chosen.memory_bytes),
         code(state.memory, chosen, findings),
         queue(state, memory, findings) {
     state.multiprocessors = chosen.multiprocessors;

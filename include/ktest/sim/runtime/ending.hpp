@@ -15,7 +15,7 @@
 #include <string_view>
 #include <vector>
 
-#include <ktest/sim/runtime/tally.hpp>
+#include <ktest/sim/tools/report/finding_counts.hpp>
 #include <ktest/support/file.hpp>
 #include <ktest/support/text.hpp>
 
@@ -46,7 +46,7 @@ struct epilogue {
   std::atomic<unsigned> schedules{1};
   std::atomic<std::uint64_t> seed{0};
   std::mutex mutex;
-  tally printed;
+  tools::report::finding_counts printed;
 
   [[nodiscard]] static epilogue& instance() {
     static epilogue& only = *new epilogue;

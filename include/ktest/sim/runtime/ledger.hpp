@@ -14,8 +14,7 @@
 #include <utility>
 #include <vector>
 
-#include <ktest/sim/checkers/host_marks.hpp>
-#include <ktest/sim/memory/address_space.hpp>
+#include <ktest/sim/engine.hpp>
 #include <ktest/sim/runtime/handles.hpp>
 #include <ktest/sim/runtime/refusal.hpp>
 
@@ -39,8 +38,7 @@ struct pool {
 
 class ledger {
  public:
-  ledger(address_space& space, const checks& wanted, std::uint64_t capacity)
-      : space_(space), wanted_(wanted), capacity_(capacity) {}
+  ledger(device_state& device, std::uint64_t capacity) : space_(device.memory), device_(device), capacity_(capacity) {}
 
   [[nodiscard]] std::uint64_t free_bytes() const {
     std::uint64_t used = 0;
@@ -63,9 +61,7 @@ class ledger {
   }
 
   /// From now on it counts as unwritten.
-  void forget_content(allocation& block) const {
-    if (wanted_.uninit) mark_unwritten(block);
-  }
+  void forget_content(allocation& block) const { note_undefined(device_, block); }
 
   allocation& allocate_from(const std::shared_ptr<pool>& source, std::uint64_t bytes, const char* call) {
     require(source->max_bytes == 0 || bytes <= source->max_bytes - source->used_bytes, cudaErrorMemoryAllocation);
@@ -172,7 +168,7 @@ class ledger {
   }
 
   address_space& space_;
-  const checks& wanted_;
+  device_state& device_;
   std::uint64_t capacity_;
   std::uint64_t count_ = 0;
   std::map<std::uint64_t, origin> pooled_;

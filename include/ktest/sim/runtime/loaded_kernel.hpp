@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include <ktest/sim/decoding/program.hpp>
+#include <ktest/sim/engine.hpp>
 #include <ktest/sim/runtime/images.hpp>
 #include <ktest/sim/runtime/occupancy.hpp>
 #include <ktest/sim/runtime/register_count.hpp>

@@ -12,10 +12,9 @@
 #include <vector>
 
 #include <ktest/core/simulator.hpp>
-#include <ktest/sim/finding.hpp>
+#include <ktest/sim/engine.hpp>
 #include <ktest/sim/runtime/ending.hpp>
-#include <ktest/sim/runtime/suppressions.hpp>
-#include <ktest/sim/runtime/tally.hpp>
+#include <ktest/sim/tools/report/finding_counts.hpp>
 #include <ktest/support/text.hpp>
 
 namespace ktest::detail::sim::runtime {
@@ -24,7 +23,7 @@ class reporter {
  public:
   using receiver = void(const core::simulator_finding&, void*);
 
-  std::vector<suppression> suppressions;
+  std::vector<tools::report::suppression> suppressions;
 
   void report_to(receiver* receive, void* context) {
     receive_ = receive;
@@ -33,21 +32,16 @@ class reporter {
   }
 
   /// One that comes with an error of the runtime's.
-  void report(finding found) { pass_on({std::move(found), true}); }
+  void report(const finding& found) { pass_on({tools::report::word(found), true}); }
 
   /// Takes those that checks have made while a kernel went on. A receiver hears of each in every launch, under one
   /// heading, so that a test can say at which sizes it fails.
-  void collect(std::vector<finding>& checked) {
+  void collect(std::vector<finding> checked) {
     if (checked.empty()) return;
-    const auto is_suppressed = [&](const finding& found) {
-      return std::any_of(suppressions.begin(), suppressions.end(),
-                         [&](const auto& each) { return each.covers(found); });
-    };
-    checked.erase(std::remove_if(checked.begin(), checked.end(), is_suppressed), checked.end());
-    for (finding& found : merged(std::exchange(checked, {}))) {
-      const std::lock_guard<std::mutex> held(epilogue::instance().mutex);
-      const bool is_new = (receive_ != nullptr ? received_ : epilogue::instance().printed).add(found);
-      if (is_new || receive_ != nullptr) pass_on({std::move(found), false});
+    const std::lock_guard<std::mutex> held(epilogue::instance().mutex);
+    tools::report::finding_counts& counts = receive_ != nullptr ? received_ : epilogue::instance().printed;
+    for (const tools::report::counted_message& each : counts.add(std::move(checked), suppressions)) {
+      if (each.is_new || receive_ != nullptr) pass_on({each, false});
     }
   }
 
@@ -62,14 +56,14 @@ class reporter {
       if (receive_ == nullptr) {
         print(found);
       } else {
-        receive_({found.heading().c_str(), found.detail.c_str(), comes_with_error}, context_);
+        receive_({found.heading.c_str(), found.detail.c_str(), comes_with_error}, context_);
       }
     }
   }
 
  private:
   struct message {
-    finding found;
+    tools::report::message found;
     bool comes_with_error;
   };
 
@@ -78,14 +72,14 @@ class reporter {
     undelivered_.push_back(std::move(next));
   }
 
-  static void print(const finding& found) {
-    std::fprintf(stderr, "%s\n%s", found.heading().c_str(), support::indent(found.detail, "  ").c_str());
+  static void print(const tools::report::message& found) {
+    std::fprintf(stderr, "%s\n%s", found.heading.c_str(), support::indent(found.detail, "  ").c_str());
     if (epilogue::instance().finder.exchange(::getpid()) == 0) std::at_quick_exit(end_if_anything_was_found);
   }
 
   receiver* receive_ = nullptr;
   void* context_ = nullptr;
-  tally received_;
+  tools::report::finding_counts received_;
   std::vector<message> undelivered_;
 };
 

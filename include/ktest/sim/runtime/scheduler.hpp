@@ -15,7 +15,7 @@
 #include <variant>
 #include <vector>
 
-#include <ktest/sim/execution/grid.hpp>
+#include <ktest/sim/engine.hpp>
 #include <ktest/sim/runtime/host_call.hpp>
 #include <ktest/sim/runtime/reporter.hpp>
 #include <ktest/sim/runtime/work.hpp>
@@ -78,7 +78,7 @@ class scheduler {
     bool has_moved = false;
     for (auto next = ready_.begin(); next != ready_.end();) {
       const progress result = advance(*next->second);
-      findings_.collect(state_.found);
+      findings_.collect(take_findings(state_));
       has_moved |= result != progress::stuck;
       if (result == progress::finished || result == progress::failed) finish(*next->second);
       next = is_done(next->second) ? ready_.erase(next) : std::next(next);
@@ -159,7 +159,7 @@ class scheduler {
     if (result == progress::waiting) flush_output();  // it may have paused to let its output out
     if (result != progress::failed) return result;
     const fault& cause = next.running->failure();
-    findings_.collect(state_.found);  // what came before it may be its cause
+    findings_.collect(take_findings(state_));  // what came before it may be its cause
     if (cause.found) findings_.report(*cause.found);
     return fail(error_for(cause.kind));
   }
@@ -173,7 +173,7 @@ class scheduler {
         note_rows_copied(state_, to, from, copy->what.extent);
         copy_rows(to, from, copy->what.extent);
       } else if (const auto* const fill = std::get_if<fill_work>(&what)) {
-        fill_rows(reach(target_of(*fill)), *fill);
+        fill_rows(state_, reach(target_of(*fill)), *fill);
       } else if (const auto* const made = std::get_if<allocation_work>(&what)) {
         memory_.revive(made->lease.get());
       } else if (const auto* const freed = std::get_if<free_work>(&what)) {

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <vector>
 
-#include <ktest/sim/checkers/host_marks.hpp>
+#include <ktest/sim/engine.hpp>
 #include <ktest/sim/runtime/devices.hpp>
 #include <ktest/sim/runtime/ledger.hpp>
 
@@ -110,12 +110,10 @@ inline void copy_rows(const located_box& to, const located_box& from, cudaExtent
 
 /// The checkers' part of a copy, before it is done.
 inline void note_rows_copied(device_state& device, const located_box& to, const located_box& from, cudaExtent size) {
-  launch_tally found;
   for (std::size_t z = 0; z < size.depth; ++z) {
     for (std::size_t y = 0; y < size.height; ++y)
-      note_copy(device, found, {to.home, to.row(y, z)}, {from.home, from.row(y, z)}, size.width);
+      note_copy(device, {to.home, to.row(y, z)}, {from.home, from.row(y, z)}, size.width);
   }
-  found.hand_to(device.found);
 }
 
 [[nodiscard]] inline located_box staging_area(copy_work& copy) {
@@ -128,11 +126,11 @@ inline void stage(copy_work& copy, const located_box& source) {
   copy_rows(staging_area(copy), source, size);
 }
 
-inline void fill_rows(const located_box& to, const fill_work& fill) {
+inline void fill_rows(device_state& device, const located_box& to, const fill_work& fill) {
   for (std::size_t z = 0; z < fill.size.depth; ++z) {
     for (std::size_t y = 0; y < fill.size.height; ++y) {
       std::byte* const row = to.row(y, z);
-      note_fill({to.home, row}, fill.size.width);
+      note_fill(device, {to.home, row}, fill.size.width);
       if (fill.element_bytes == 1) {
         std::memset(row, static_cast<int>(fill.value), fill.size.width);
         continue;

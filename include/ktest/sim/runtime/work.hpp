@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include <ktest/sim/execution/launch.hpp>
+#include <ktest/sim/engine.hpp>
 #include <ktest/sim/runtime/loaded_kernel.hpp>
 #include <ktest/sim/runtime/transfer.hpp>
 

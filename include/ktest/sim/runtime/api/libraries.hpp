@@ -12,6 +12,7 @@
 #include <vector>
 
 #include <ktest/ptx/lexer.hpp>
+#include <ktest/ptx/parse.hpp>
 #include <ktest/sim/runtime/api/registration.hpp>
 #include <ktest/support/file.hpp>
 

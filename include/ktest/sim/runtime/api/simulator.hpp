@@ -43,9 +43,7 @@ inline void exempt(const void* inside) {
   process& host = process::instance();
   const std::lock_guard<turnstile> held(host.lock);
   allocation* const found = host.device ? host.device->memory.find(inside) : nullptr;
-  if (found == nullptr) return;
-  found->is_exempt = true;
-  found->marks.clear(0, found->shadow_bytes());
+  if (found != nullptr) note_exempt(host.device->state, *found);
 }
 
 inline constexpr core::simulator simulator_table{core::simulator::current_version, change_setting, report_to, confine,

@@ -10,9 +10,11 @@
 #include <vector>
 
 #include <ktest/sim/finding.hpp>
+#include <ktest/sim/tools/report/suppressions.hpp>
+#include <ktest/sim/tools/report/wording.hpp>
 #include <ktest/support/text.hpp>
 
-namespace ktest::detail::sim::runtime {
+namespace ktest::detail::sim::tools::report {
 
 /// The same whichever access came first, and in every instance of a template.
 [[nodiscard]] inline std::string identity_of(const finding& found) {
@@ -57,34 +59,50 @@ namespace ktest::detail::sim::runtime {
   return result;
 }
 
+struct counted_message : message {
+  bool is_new;  // no earlier launch had it
+};
+
 /// What has been found so far, from one launch to the next.
-class tally {
+class finding_counts {
  public:
-  /// Words the finding as it is shown, under the heading of its first time. Whether this is that.
-  bool add(finding& found) {
-    found.summary += places_text(found);
-    found.detail += "found " + times_text(found.count) + (found.count > 1 ? " in one launch\n" : "\n");
-    const auto [known, is_new] = entries_.try_emplace(identity_of(found), entry{found.kind, found.summary});
-    found.summary = known->second.summary;
-    known->second.total += found.count;
-    known->second.has_come_again = !is_new;
-    return is_new;
+  /// Takes the findings of one launch, drops those that are suppressed, and words the rest. A finding keeps the
+  /// heading that it had the first time.
+  [[nodiscard]] std::vector<counted_message> add(std::vector<finding> all, std::vector<suppression>& ignored) {
+    const auto is_suppressed = [&](const finding& found) {
+      for (suppression& each : ignored) {
+        if (!each.covers(found)) continue;
+        ++each.hidden;
+        return true;
+      }
+      return false;
+    };
+    all.erase(std::remove_if(all.begin(), all.end(), is_suppressed), all.end());
+    std::vector<counted_message> messages;
+    for (const finding& found : merged(std::move(all))) {
+      message text = word(found);
+      text.detail += "found " + times_text(found.count) + (found.count > 1 ? " in one launch\n" : "\n");
+      const auto [known, is_new] = entries_.try_emplace(identity_of(found), entry{text.heading + places_text(found)});
+      text.heading = known->second.heading;
+      known->second.total += found.count;
+      known->second.has_come_again = !is_new;
+      messages.push_back({text, is_new});
+    }
+    return messages;
   }
 
-  /// A line for each that has come again.
+  /// A line for each finding that came in more than one launch.
   [[nodiscard]] std::vector<std::string> totals() const {
     std::vector<std::string> lines;
     for (const auto& [identity, each] : entries_) {
-      if (each.has_come_again)
-        lines.push_back("found " + times_text(each.total) + " in all: " + finding{each.kind, each.summary}.heading());
+      if (each.has_come_again) lines.push_back("found " + times_text(each.total) + " in all: " + each.heading);
     }
     return lines;
   }
 
  private:
   struct entry {
-    finding_kind kind;
-    std::string summary;
+    std::string heading;
     std::uint64_t total = 0;
     bool has_come_again = false;
   };
@@ -92,4 +110,4 @@ class tally {
   std::map<std::string, entry> entries_;
 };
 
-}  // namespace ktest::detail::sim::runtime
+}  // namespace ktest::detail::sim::tools::report

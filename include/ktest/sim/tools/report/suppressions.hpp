@@ -21,7 +21,7 @@
 #include <ktest/support/text.hpp>
 #include <ktest/support/utf8.hpp>
 
-namespace ktest::detail::sim::runtime {
+namespace ktest::detail::sim::tools::report {
 
 /// Says what the setting takes. Its reader adds whose value it was.
 struct wrong_setting : std::runtime_error {
@@ -31,6 +31,8 @@ struct wrong_setting : std::runtime_error {
 struct suppression {
   finding_kind kind;
   std::string pattern;
+  std::string text{};        // as the file has it, for reports
+  std::uint64_t hidden = 0;  // how many findings it has suppressed
 
   /// Any function on the way to either access will do, and its namespaces may be left out.
   [[nodiscard]] bool covers(const finding& found) const {
@@ -82,7 +84,8 @@ struct suppression {
   if (colon == std::string_view::npos || line.substr(colon, 2) == "::")
     throw wrong_setting("expected a kind, a colon and a function, as in 'data race: my_kernel'");
   const std::string function = single_spaced(line.substr(colon + 1));
-  const suppression result{read_kind(single_spaced(line.substr(0, colon))), as_nvcc_spells(function)};
+  const suppression result{read_kind(single_spaced(line.substr(0, colon))), as_nvcc_spells(function),
+                           std::string(line)};
   if (result.pattern.empty()) throw wrong_setting("the function is missing; * stands for any");
   // No name has these outside its template arguments, so the line would match nothing in silence.
   const std::string_view name = std::string_view(result.pattern).substr(0, result.pattern.find('<'));
@@ -119,4 +122,4 @@ struct suppression {
   return read_suppressions(*text);
 }
 
-}  // namespace ktest::detail::sim::runtime
+}  // namespace ktest::detail::sim::tools::report

@@ -1,0 +1,1 @@
+#include <ktest/sim/engine_parts.hpp>
