@@ -1,47 +1,80 @@
-// All that a ktest program asks of the simulator beyond the CUDA runtime's own functions.
+// The table of functions through which a ktest program controls the simulator.
 //
 // The simulator may be a shared library of another release, so this is plain data, and it only ever grows at its end.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+
+#include <ktest/core/simulator_finding.hpp>
 
 namespace ktest::detail::core {
 
-struct simulator_finding {
-  const char* heading;    // one line, which begins with the finding's kind
-  const char* detail;     // any number of lines
-  bool comes_with_error;  // from version 2 on; before, all did
+/// The schedules that the user asked for have the seeds from `first_seed` to `first_seed + count - 1`.
+struct simulator_schedules {
+  std::uint64_t first_seed;
+  std::uint64_t count;
 };
 
-struct simulator {
-  static constexpr unsigned current_version = 2;
+struct simulator_suppression {
+  const char* text;      // its line of the file, without any comment
+  std::uint64_t hidden;  // in this process so far; a finding counts once for each launch that has it
+};
 
-  /// The UUID under which the simulator's cudaGetExportTable gives this table.
+/// A callback that is passed to one of these functions must call neither them nor the runtime.
+struct simulator {
+  static constexpr unsigned current_version = 3;
+
+  /// The UUID under which the simulator's cudaGetExportTable returns this table.
   static constexpr char id[16] = {'k', 't', 'e', 's', 't', '-', 's', 'i', 'm', 'u', 'l', 'a', 't', 'o', 'r', '\0'};
 
   unsigned version;
 
-  /// As the variable KTEST_SIM_<NAME> would: `set("device", "t4")`. Gives null, or what is wrong.
+  /// Overrides the variable of one of `simulator_settings`: `set("device", "t4")`. Returns null, or an error message.
   const char* (*set)(const char* name, const char* value);
 
-  /// From now on findings go to `receive`, on the thread whose call met them, and no longer to standard error and
-  /// the exit status. It must not call the runtime. Null turns that back.
+  /// Sends findings to `receive`, on the thread that is calling the runtime. With null they go to standard error and
+  /// change the exit status, as they do at first.
   void (*report_to)(void (*receive)(const simulator_finding& finding, void* context), void* context);
 
-  /// Kernels may touch only these bytes of the allocation that holds them, and findings call them by this name.
-  /// Copies and sets still reach all of it. What they hold is poison, which counts as unwritten.
+  /// Lets kernels access only these bytes of the allocation that holds them, marks them as unwritten, and gives them
+  /// this name in findings. cudaMemcpy and cudaMemset still reach the whole allocation.
   void (*confine)(const void* first, std::size_t bytes, const char* name);
 
-  /// From version 2 on. The allocation that holds this byte is ktest's own: nothing in it races or is uninitialised.
+  /// Turns off the checks for races and uninitialised values in the allocation that holds this byte.
   void (*exempt)(const void* inside);
+
+  // Since version 3.
+
+  /// The caller will repeat its tests under these schedules, and report disabled checks and suppressions. So the
+  /// simulator does neither when the program exits. Call it after `set`.
+  simulator_schedules (*take_over)();
+
+  /// The schedule of the launches that follow.
+  void (*select_seed)(std::uint64_t seed);
+
+  /// Calls `receive` for each maximal run of bytes that nothing has written, or that are a copy of such bytes, in
+  /// ascending order and with offsets from `first`. Does not wait for the device. Returns false if that is not known:
+  /// when the check `uninit` is off, or the range does not lie in one allocation of device memory.
+  bool (*find_unwritten)(const void* first, std::size_t bytes,
+                         void (*receive)(std::size_t offset, std::size_t bytes, void* context), void* context);
+
+  /// The name of a default check that is off, such as "race". Null from the number of such checks on.
+  const char* (*disabled_check)(std::size_t index);
+
+  /// In the file's order. `text` is null from the number of suppressions on, and lasts until they are `set` again.
+  simulator_suppression (*suppression)(std::size_t index);
+
+  /// What kernels have taken with malloc or new, and not freed.
+  std::size_t (*heap_bytes_in_use)();
 };
 
 /// `table` is null on a GPU.
 inline void exempt_from_checks(const simulator* table, const void* inside) {
-  if (table != nullptr && table->version >= 2) table->exempt(inside);
+  if (table != nullptr) table->exempt(inside);
 }
 
 }  // namespace ktest::detail::core
 
-/// Only the simulator defines this. Where it is null, the runtime is NVIDIA's and is not asked for the table.
+/// Only the simulator defines this. Where its address is null, the runtime is NVIDIA's and is not asked for the table.
 extern "C" __attribute__((weak, visibility("default"))) const char ktest_simulator_is_present;

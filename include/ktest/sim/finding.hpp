@@ -1,32 +1,16 @@
 // What the simulator found wrong with a program.
 #pragma once
 
-#include <array>
-#include <cstddef>
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include <ktest/core/simulator_finding.hpp>
 
 namespace ktest::detail::sim {
 
-/// Those from `barrier_misuse` on come from checks, which can be turned off or suppressed.
-enum class finding_kind {
-  unsupported,
-  out_of_bounds,
-  misaligned,
-  use_after_free,
-  deadlock,
-  barrier_misuse,
-  data_race,
-  uninitialised,
-};
-
-[[nodiscard]] constexpr std::string_view name_of(finding_kind kind) {
-  constexpr std::array<std::string_view, 8> names{"unsupported", "out-of-bounds",  "misaligned", "use-after-free",
-                                                  "deadlock",    "barrier misuse", "data race",  "uninitialised"};
-  return names[static_cast<std::size_t>(kind)];
-}
+using core::finding_kind;
+using core::name_of;
 
 /// An instruction that has a part in a finding.
 struct site {

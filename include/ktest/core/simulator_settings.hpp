@@ -1,0 +1,26 @@
+// The simulator's settings. Each is the flag --sim-NAME of a ktest program, and the variable KTEST_SIM_NAME in any.
+#pragma once
+
+namespace ktest::detail::core {
+
+struct simulator_setting {
+  enum class key { device, checks, schedules, seed, suppressions, threads };
+
+  key id;
+  const char* name;
+  const char* value_name;
+  const char* help;
+};
+
+inline constexpr simulator_setting simulator_settings[] = {
+    {simulator_setting::key::device, "device", "NAME", "the GPU to simulate (default h100)"},
+    {simulator_setting::key::checks, "checks", "LIST",
+     "the simulator's checks: all (default), none, or some of race,uninit,sync"},
+    {simulator_setting::key::schedules, "schedules", "N", "run each test under N thread schedules (default 1)"},
+    {simulator_setting::key::seed, "seed", "N", "the seed of the first schedule (default 0: in order, in lockstep)"},
+    {simulator_setting::key::suppressions, "suppressions", "FILE", "findings to ignore, by kind and function"},
+    {simulator_setting::key::threads, "threads", "N",
+     "with --sim-checks=none, run thread blocks on N host threads (default 1)"},
+};
+
+}  // namespace ktest::detail::core
