@@ -156,7 +156,8 @@ class Plain(TestCase):
 
     def test_several_threads_count_right_and_print_in_order(self) -> None:
         done = self.play("count", "greet", checks="none", threads=4)
-        self.assertEqual((done.status, done.out, done.err), (0, "320000\n0 1 2 3 4 5 ", ""))
+        self.assertEqual((done.status, done.out), (0, "320000\n0 1 2 3 4 5 "))
+        self.assertEqual(done.err, "ktest-sim: these checks were off: race, uninit, sync\n")
 
     def test_several_threads_are_not_ignored_in_silence(self) -> None:
         done = self.play("first", threads=2)

@@ -5,12 +5,14 @@
 #include <array>
 #include <cstdint>
 #include <cstdlib>
+#include <memory>
 #include <set>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include <ktest/core/simulator_settings.hpp>
 #include <ktest/sim/engine.hpp>
 #include <ktest/sim/runtime/devices.hpp>
 #include <ktest/sim/tools/report/suppressions.hpp>
@@ -24,7 +26,7 @@ struct configuration {
   const device_model* model = &device_models.front();
   settings asked{};
   unsigned schedules = 1;
-  std::vector<suppression> suppressions{};
+  std::shared_ptr<std::vector<suppression>> suppressions = std::make_shared<std::vector<suppression>>();
 
   /// A checker follows one thread, and a schedule has to repeat.
   [[nodiscard]] settings in_effect() const {
@@ -64,25 +66,34 @@ struct configuration {
   throw wrong_setting("it takes a whole number, from 0 and below 2^64");
 }
 
-struct setting {
-  std::string_view name;
-  void (*apply)(configuration& to, const std::string& value);  // throws `wrong_setting`
+using setting = core::simulator_setting;
 
-  [[nodiscard]] std::string variable() const {
-    std::string result = "KTEST_SIM_";
-    for (const char letter : name) result += static_cast<char>(letter - 'a' + 'A');
-    return result;
+[[nodiscard]] inline std::string variable_of(const setting& which) {
+  std::string result = "KTEST_SIM_";
+  for (const char letter : std::string_view(which.name)) result += static_cast<char>(letter - 'a' + 'A');
+  return result;
+}
+
+inline void apply(const setting& which, configuration& to, const std::string& value) {
+  switch (which.id) {
+    case setting::key::device: to.model = read_model(value); break;
+    case setting::key::checks: to.asked.wanted = read_checks(value); break;
+    case setting::key::schedules: to.schedules = read_count(value, 1'000'000); break;
+    case setting::key::seed: to.asked.seed = read_seed(value); break;
+    case setting::key::suppressions:
+      to.suppressions = std::make_shared<std::vector<suppression>>(load_suppressions(value));
+      break;
+    case setting::key::threads: to.asked.threads = read_count(value, 1024); break;
   }
-};
+}
 
-inline constexpr std::array<setting, 6> all_settings{{
-    {"device", [](configuration& to, const std::string& value) { to.model = read_model(value); }},
-    {"checks", [](configuration& to, const std::string& value) { to.asked.wanted = read_checks(value); }},
-    {"schedules", [](configuration& to, const std::string& value) { to.schedules = read_count(value, 1'000'000); }},
-    {"seed", [](configuration& to, const std::string& value) { to.asked.seed = read_seed(value); }},
-    {"suppressions", [](configuration& to, const std::string& value) { to.suppressions = load_suppressions(value); }},
-    {"threads", [](configuration& to, const std::string& value) { to.asked.threads = read_count(value, 1024); }},
-}};
+[[nodiscard]] inline std::vector<const char*> disabled_checks(const checks& wanted) {
+  std::vector<const char*> names;
+  if (!wanted.race) names.push_back("race");
+  if (!wanted.uninit) names.push_back("uninit");
+  if (!wanted.sync) names.push_back("sync");
+  return names;
+}
 
 /// Its functions throw `wrong_setting`.
 class configurator {
@@ -90,37 +101,41 @@ class configurator {
   /// It hides its variable. Once the device is in use, what it is and what it tracks cannot change.
   void set(std::string_view name, const std::string& value, bool has_device) {
     const auto is_named = [&](const setting& each) { return each.name == name; };
-    const auto* const chosen = std::find_if(all_settings.begin(), all_settings.end(), is_named);
-    if (chosen == all_settings.end()) throw wrong_setting("the simulator has no setting '" + std::string(name) + "'");
+    const auto* const chosen =
+        std::find_if(std::begin(core::simulator_settings), std::end(core::simulator_settings), is_named);
+    if (chosen == std::end(core::simulator_settings))
+      throw wrong_setting("the simulator has no setting '" + std::string(name) + "'");
     configuration changed = current_;
-    chosen->apply(changed, value);
+    apply(*chosen, changed, value);
     const auto tracks_more = [&](bool checks::* check) {
       return changed.asked.wanted.*check && !(current_.asked.wanted.*check);
     };
     if (has_device && (changed.model != current_.model || tracks_more(&checks::race) || tracks_more(&checks::uninit))) {
       throw wrong_setting("the program is already using the " + std::string(current_.model->name) + ": set " +
-                          chosen->variable() + " instead");
+                          variable_of(*chosen) + " instead");
     }
     current_ = std::move(changed);
     given_.insert(chosen);
   }
 
+  void select_seed(std::uint64_t seed) { current_.asked.seed = seed; }
+
   /// The variables are read when the first call needs them.
   [[nodiscard]] const configuration& get() {
     if (!std::exchange(has_read_variables_, true)) {
-      for (const setting& each : all_settings) read_variable(each);
+      for (const setting& each : core::simulator_settings) read_variable(each);
     }
     return current_;
   }
 
  private:
   void read_variable(const setting& which) {
-    const char* const value = std::getenv(which.variable().c_str());
+    const char* const value = std::getenv(variable_of(which).c_str());
     if (value == nullptr || *value == '\0' || given_.count(&which) != 0) return;
     try {
-      which.apply(current_, value);
+      apply(which, current_, value);
     } catch (const wrong_setting& error) {
-      throw wrong_setting(which.variable() + "=" + value + ": " + error.what());
+      throw wrong_setting(variable_of(which) + "=" + value + ": " + error.what());
     }
   }
 

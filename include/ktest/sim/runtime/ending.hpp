@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -47,6 +48,11 @@ struct epilogue {
   std::atomic<std::uint64_t> seed{0};
   std::mutex mutex;
   tools::report::finding_counts printed;
+  std::atomic<bool> is_taken_over{false};
+  std::atomic<bool> has_receiver{false};
+  pid_t user = 0;
+  std::vector<const char*> disabled_checks;
+  std::shared_ptr<std::vector<tools::report::suppression>> suppressions;
 
   [[nodiscard]] static epilogue& instance() {
     static epilogue& only = *new epilogue;
@@ -54,8 +60,20 @@ struct epilogue {
   }
 };
 
+inline void say_what_was_not_checked(epilogue& last) {
+  const std::unique_lock<std::mutex> held(last.mutex, std::try_to_lock);
+  if (!held || last.user != ::getpid() || last.is_taken_over || last.has_receiver) return;
+  const std::vector<std::string> names(last.disabled_checks.begin(), last.disabled_checks.end());
+  if (!names.empty()) say("these checks were off: " + support::join(names, ", "));
+  for (const tools::report::suppression& each : *last.suppressions) {
+    const std::string count = each.hidden == 0 ? "no" : std::to_string(each.hidden);
+    say("the suppression '" + each.text + "' hid " + count + (each.hidden == 1 ? " finding" : " findings"));
+  }
+}
+
 inline void end_if_anything_was_found() {
   epilogue& last = epilogue::instance();
+  say_what_was_not_checked(last);
   if (last.finder != ::getpid()) return;
   if (last.mutex.try_lock()) {  // a signal's handler may exit while it is held
     for (const std::string& line : last.printed.totals()) say(line);
@@ -98,11 +116,12 @@ inline void start_next_schedule(const epilogue& last) {
 /// For the last of the destructors. A handler that is added then runs after those of all shared libraries too, so
 /// that every stream and coverage file is written first.
 inline void arrange_the_end() {
-  if (epilogue::instance().finder == 0 && epilogue::instance().schedules == 1) return;
+  if (epilogue::instance().finder == 0 && epilogue::instance().user == 0) return;
   const auto at_last = [](int status, void*) {
     end_if_anything_was_found();
     const epilogue& last = epilogue::instance();
-    if (status == 0 && last.schedules > 1 && last.original == ::getpid()) start_next_schedule(last);
+    if (status == 0 && last.schedules > 1 && !last.is_taken_over && last.original == ::getpid())
+      start_next_schedule(last);
   };
   ::on_exit(at_last, nullptr);
 }

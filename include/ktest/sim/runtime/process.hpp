@@ -61,6 +61,20 @@ class process {
   unsigned device_flags = 0;
   std::string complaint;  // about a setting, kept for whoever made it
 
+  [[nodiscard]] const configuration& configured() {
+    try {
+      return settings_.get();
+    } catch (const wrong_setting& error) {
+      stop_for_wrong_usage(error.what());
+    }
+  }
+
+  void select_seed(std::uint64_t seed) {
+    static_cast<void>(configured());
+    settings_.select_seed(seed);
+    if (device) apply_settings();
+  }
+
   [[nodiscard]] const device_model& model() { return *configured().model; }
 
   void make_device() {
@@ -129,20 +143,16 @@ class process {
     stop_for_wrong_usage("this program uses CUDA " + other + ": compile the simulator with that toolkit's headers");
   }
 
-  [[nodiscard]] const configuration& configured() {
-    try {
-      return settings_.get();
-    } catch (const wrong_setting& error) {
-      stop_for_wrong_usage(error.what());
-    }
-  }
-
   void apply_settings() {
     const configuration& now = configured();
     device->state.asked = now.in_effect();
     findings.suppressions = now.suppressions;
     epilogue::instance().schedules = now.schedules;
     epilogue::instance().seed = now.asked.seed;
+    const std::lock_guard<std::mutex> held(epilogue::instance().mutex);
+    epilogue::instance().user = ::getpid();
+    epilogue::instance().disabled_checks = disabled_checks(now.asked.wanted);
+    epilogue::instance().suppressions = now.suppressions;
   }
 
   /// Steps in only when no call has run the queue for a while.

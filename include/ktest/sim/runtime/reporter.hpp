@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <utility>
@@ -23,12 +24,13 @@ class reporter {
  public:
   using receiver = void(const core::simulator_finding&, void*);
 
-  std::vector<tools::report::suppression> suppressions;
+  std::shared_ptr<std::vector<tools::report::suppression>> suppressions;
 
   void report_to(receiver* receive, void* context) {
     receive_ = receive;
     context_ = context;
     received_ = {};
+    epilogue::instance().has_receiver = true;
   }
 
   /// One that comes with an error of the runtime's.
@@ -40,7 +42,7 @@ class reporter {
     if (checked.empty()) return;
     const std::lock_guard<std::mutex> held(epilogue::instance().mutex);
     tools::report::finding_counts& counts = receive_ != nullptr ? received_ : epilogue::instance().printed;
-    for (const tools::report::counted_message& each : counts.add(std::move(checked), suppressions)) {
+    for (const tools::report::counted_message& each : counts.add(std::move(checked), *suppressions)) {
       if (each.is_new || receive_ != nullptr) pass_on({each, false});
     }
   }
@@ -56,7 +58,7 @@ class reporter {
       if (receive_ == nullptr) {
         print(found);
       } else {
-        receive_({found.heading.c_str(), found.detail.c_str(), comes_with_error}, context_);
+        receive_({found.heading.c_str(), found.detail.c_str(), comes_with_error, found.kind}, context_);
       }
     }
   }
