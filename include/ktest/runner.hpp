@@ -3,6 +3,7 @@
 
 #include <ktest/runner/doctest_implementation.hpp>
 
+#include <ktest/codegen/implementation.hpp>
 #include <ktest/runner/harness.hpp>
 #include <ktest/runner/program.hpp>
 

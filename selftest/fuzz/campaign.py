@@ -15,17 +15,17 @@ from seeds import SOURCE, all_seeds
 
 # Each target, and the headers whose string literals are the words of its language.
 TARGETS = {
-    "elf": "binary/cubin.hpp binary/code_object.hpp",
-    "fat_binary": "binary/fat_binary.hpp",
-    "offload_bundle": "binary/offload_bundle.hpp",
-    "metadata_note": "binary/code_object.hpp",
+    "elf": "binary/nvidia/cubin.hpp binary/amd/code_object.hpp",
+    "fat_binary": "binary/nvidia/fat_binary.hpp",
+    "offload_bundle": "binary/amd/offload_bundle.hpp",
+    "metadata_note": "binary/amd/code_object.hpp",
     "ptx": "ptx/*.hpp",
     "filecheck": "match/*.hpp",
     "suite_comments": "codegen/suites/*.hpp codegen/views.hpp codegen/architectures.hpp match/directive.hpp",
     "suppressions": "sim/runtime/suppressions.hpp sim/finding.hpp sim/decoding/source_name.hpp",
     "records": "runner/isolation/record.hpp",
-    "readers": "codegen/snapshots/n*.hpp codegen/sources/diagnostics.hpp binary/amdgcn.hpp binary/sass.hpp "
-               "binary/ptxas_report.hpp binary/kernel_name.hpp support/json.hpp",
+    "readers": "codegen/snapshots/n*.hpp codegen/sources/diagnostics.hpp binary/amd/amdgcn.hpp binary/nvidia/sass.hpp "
+               "binary/nvidia/ptxas_report.hpp binary/common/kernel_name.hpp support/json.hpp",
 }
 
 

@@ -8,11 +8,11 @@
 #include <string_view>
 #include <vector>
 
-#include <ktest/binary/amdgcn.hpp>
-#include <ktest/binary/kernel_name.hpp>
-#include <ktest/binary/ptxas.hpp>
-#include <ktest/binary/ptxas_report.hpp>
-#include <ktest/binary/sass.hpp>
+#include <ktest/binary/amd/amdgcn.hpp>
+#include <ktest/binary/common/kernel_name.hpp>
+#include <ktest/binary/nvidia/ptxas.hpp>
+#include <ktest/binary/nvidia/ptxas_report.hpp>
+#include <ktest/binary/nvidia/sass.hpp>
 #include <ktest/codegen/snapshots/normalise.hpp>
 #include <ktest/codegen/sources/diagnostics.hpp>
 #include <ktest/sim/decoding/source_name.hpp>
@@ -43,27 +43,28 @@ inline void shell_words(std::string_view input) {
 }
 
 inline void ptxas_report(std::string_view input) {
-  static_cast<void>(binary::read_ptxas_report(input));
-  for (const binary::ptxas_error& error : binary::ptxas_errors(input)) require_within(input, error.message);
+  static_cast<void>(binary::nvidia::read_ptxas_report(input));
+  for (const binary::nvidia::ptxas_error& error : binary::nvidia::ptxas_errors(input))
+    require_within(input, error.message);
 }
 
 /// A function's name, then the listing.
 inline void sass(std::string_view input) {
   const auto [function, text] = two_parts(input);
-  const binary::sass_listing listing(text);
+  const binary::nvidia::sass_listing listing(text);
   const std::size_t whole = listing.whole().text.size();
   require(!listing.has(function) || listing.from(function).text.size() <= whole, "no function is shown twice");
 }
 
 /// Each run of eight instructions stands for a function.
 inline void amdgcn(std::string_view input) {
-  const std::vector<binary::amdgcn_instruction> all = binary::read_instructions(input);
+  const std::vector<binary::amd::amdgcn_instruction> all = binary::amd::read_instructions(input);
   std::vector<binary::elf_function> symbols;
   for (std::size_t first = 0; first + 8 < all.size(); first += 8) {
     symbols.push_back({"f", all[first].address, false, true, false, 0, all[first + 8].address - all[first].address});
   }
   unless_refused<binary::malformed>([&] {
-    const binary::amdgcn_listing listing(input, symbols);
+    const binary::amd::amdgcn_listing listing(input, symbols);
     const std::size_t whole = listing.whole().text.size();
     require(symbols.empty() || listing.from("f").text.size() <= whole, "no function is shown twice");
   });

@@ -17,7 +17,7 @@ class amd_code {
  public:
   amd_code(const binary::embedded_code& embedded, const std::vector<core::kernel_registration>& registrations,
            const settings& chosen)
-      : further_(chosen.further_architectures),
+      : further_(further_architectures(chosen)),
         catalog_(embedded.amd_modules, embedded.problems, registrations, read) {}
 
   /// Throws `failed` and `skipped` when the subject cannot be found.
@@ -64,7 +64,7 @@ class amd_code {
         made.kernels = {each.code->resources(*each.facts, limit)};
         made.kernels.front().name = made.name;
       } else {
-        binary::amdgcn_text code = each.code->text(each.facts->name, limit);
+        binary::amd::amdgcn_text code = each.code->text(each.facts->name, limit);
         made.text = std::move(code.text);
         made.does_nothing = each.code->does_nothing(*each.facts);
         if (code.has_unknown_callee)

@@ -7,11 +7,11 @@
 #include <unordered_map>
 #include <vector>
 
-#include <ktest/binary/amd_occupancy.hpp>
-#include <ktest/binary/amdgcn.hpp>
-#include <ktest/binary/code_object.hpp>
-#include <ktest/binary/kernel_name.hpp>
-#include <ktest/binary/rocm.hpp>
+#include <ktest/binary/amd/amdgcn.hpp>
+#include <ktest/binary/amd/code_object.hpp>
+#include <ktest/binary/amd/occupancy.hpp>
+#include <ktest/binary/amd/rocm.hpp>
+#include <ktest/binary/common/kernel_name.hpp>
 #include <ktest/codegen/evidence.hpp>
 #include <ktest/codegen/lazy.hpp>
 #include <ktest/support/run_tool.hpp>
@@ -27,12 +27,12 @@ class amd_machine_code {
   amd_machine_code(std::string_view bytes, binary::architecture target)
       : bytes_(bytes),
         target_(target),
-        facts_(binary::read_code_object(bytes)),
+        facts_(binary::amd::read_code_object(bytes)),
         functions_(binary::elf_file(bytes).functions()) {
     for (const binary::elf_function& function : functions_) {
       if (function.is_defined) sizes_[function.name] = function.size;
     }
-    for (const binary::amd_kernel& kernel : facts_.kernels) {
+    for (const binary::amd::amd_kernel& kernel : facts_.kernels) {
       if (sizes_.count(kernel.name) == 0) throw binary::malformed("the code object lacks its kernel " + kernel.name);
     }
   }
@@ -40,21 +40,21 @@ class amd_machine_code {
   amd_machine_code& operator=(const amd_machine_code&) = delete;
 
   [[nodiscard]] binary::architecture target() const { return target_; }
-  [[nodiscard]] const binary::code_object& facts() const { return facts_; }
+  [[nodiscard]] const binary::amd::code_object& facts() const { return facts_; }
 
   /// Whether its one instruction is that which ends it.
-  [[nodiscard]] bool does_nothing(const binary::amd_kernel& kernel) const { return sizes_.at(kernel.name) <= 4; }
+  [[nodiscard]] bool does_nothing(const binary::amd::amd_kernel& kernel) const { return sizes_.at(kernel.name) <= 4; }
 
   /// Of a function and its callees, or with no name, of all. Throws `failed` and `skipped`.
-  [[nodiscard]] binary::amdgcn_text text(std::string_view function, const time_limit& limit) {
-    const binary::amdgcn_listing& all = listing_.get(limit, [&] { return disassemble(limit); });
-    binary::amdgcn_text result = function.empty() ? all.whole() : all.from(function);
+  [[nodiscard]] binary::amd::amdgcn_text text(std::string_view function, const time_limit& limit) {
+    const binary::amd::amdgcn_listing& all = listing_.get(limit, [&] { return disassemble(limit); });
+    binary::amd::amdgcn_text result = function.empty() ? all.whole() : all.from(function);
     // What it could not read might be just what a negative check is about.
     if (result.has_undecoded_words) throw too_old(disassembler_ + " does not know all of its instructions");
     return result;
   }
 
-  [[nodiscard]] kernel_resources resources(const binary::amd_kernel& kernel, const time_limit& limit) {
+  [[nodiscard]] kernel_resources resources(const binary::amd::amd_kernel& kernel, const time_limit& limit) {
     const auto amount = [](std::uint64_t value) { return static_cast<long long>(value); };
     kernel_resources result{binary::reported_name(kernel.name), amount(kernel.vgprs)};
     result.spill_store_bytes = 4 * amount(kernel.spilled_vgprs + kernel.spilled_sgprs);
@@ -72,8 +72,8 @@ class amd_machine_code {
                       {"spilled SGPRs", amount(kernel.spilled_sgprs)},
                       {"wave size", amount(kernel.wave_size)}};
     result.why_unknown = "AMD's metadata does not count a callee's spills (bound them with ktest::max_stack_bytes)";
-    if (const binary::compute_unit* const unit = binary::find_compute_unit(target_.number)) {
-      result.occupancy = [unit, kernel](int threads) { return binary::amd_occupancy(*unit, kernel, threads); };
+    if (const binary::amd::compute_unit* const unit = binary::amd::find_compute_unit(target_.number)) {
+      result.occupancy = [unit, kernel](int threads) { return binary::amd::amd_occupancy(*unit, kernel, threads); };
     } else {
       result.why_unknown = "ktest does not know the compute unit of " + target_.name();
     }
@@ -81,7 +81,7 @@ class amd_machine_code {
   }
 
  private:
-  bool may_call(const binary::amd_kernel& kernel, const time_limit& limit) {
+  bool may_call(const binary::amd::amd_kernel& kernel, const time_limit& limit) {
     try {
       return sizes_.size() > facts_.kernels.size() && text(kernel.name, limit).calls;
     } catch (const skipped&) {
@@ -93,8 +93,8 @@ class amd_machine_code {
     return skipped("llvm-objdump is too old for " + target_.name() + ": " + evidence + " (put a later one on PATH)");
   }
 
-  [[nodiscard]] binary::amdgcn_listing disassemble(const time_limit& limit) {
-    for (const std::string& program : binary::find_rocm_or_llvm("llvm-objdump")) {
+  [[nodiscard]] binary::amd::amdgcn_listing disassemble(const time_limit& limit) {
+    for (const std::string& program : binary::amd::find_rocm_or_llvm("llvm-objdump")) {
       disassembler_ = program;
       // Told the processor, one that does not know it says so. Left to find out, it would guess or crash.
       support::tool_call call{program,
@@ -121,11 +121,11 @@ class amd_machine_code {
 
   std::string_view bytes_;
   binary::architecture target_;
-  binary::code_object facts_;
+  binary::amd::code_object facts_;
   std::vector<binary::elf_function> functions_;
   std::unordered_map<std::string_view, std::uint64_t> sizes_;  // of those that are defined
   std::string disassembler_;
-  lazy<binary::amdgcn_listing> listing_;
+  lazy<binary::amd::amdgcn_listing> listing_;
 };
 
 }  // namespace ktest::detail::codegen

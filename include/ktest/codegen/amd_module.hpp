@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include <ktest/binary/amd/offload_bundle.hpp>
 #include <ktest/binary/embedded_code.hpp>
-#include <ktest/binary/offload_bundle.hpp>
 #include <ktest/codegen/amd_machine_code.hpp>
 #include <ktest/codegen/architectures.hpp>
 
@@ -19,19 +19,19 @@ namespace ktest::detail::codegen {
 
 /// The entries of a bundle that may be compressed, in which case they point into `storage`. Throws `binary::malformed`
 /// and `skipped`.
-[[nodiscard]] inline std::vector<binary::bundle_entry> open_bundle(std::string_view bytes, std::string& storage) {
-  if (!binary::is_compressed_bundle(bytes)) return binary::read_bundle(bytes);
-  const binary::packed_bytes packed = binary::read_compressed_bundle(bytes);
+[[nodiscard]] inline std::vector<binary::amd::bundle_entry> open_bundle(std::string_view bytes, std::string& storage) {
+  if (!binary::amd::is_compressed_bundle(bytes)) return binary::amd::read_bundle(bytes);
+  const binary::packed_bytes packed = binary::amd::read_compressed_bundle(bytes);
   std::optional<std::string> plain = binary::decompress(packed, "the compressed offload bundle");
   if (!plain) {
     throw skipped(std::string("the device code is compressed, but ") + binary::library_for(packed.method) +
                   " was not found (install it, or build with --no-offload-compress)");
   }
-  return binary::read_bundle(storage = std::move(*plain));
+  return binary::amd::read_bundle(storage = std::move(*plain));
 }
 
 /// Nothing for SPIR-V, and for generic code such as gfx11-generic.
-[[nodiscard]] inline std::optional<binary::architecture> architecture_of(const binary::bundle_entry& entry) {
+[[nodiscard]] inline std::optional<binary::architecture> architecture_of(const binary::amd::bundle_entry& entry) {
   const std::optional<architecture_range> range = parse_range(entry.processor(), as_option);
   return range ? std::optional(range->first) : std::nullopt;
 }
@@ -42,7 +42,7 @@ class amd_module {
 
   struct variant {
     amd_machine_code* code;
-    const binary::amd_kernel* facts;
+    const binary::amd::amd_kernel* facts;
     std::string features;  // ":xnack+", by which two for one architecture differ
   };
 
@@ -55,11 +55,11 @@ class amd_module {
   /// Throws `binary::malformed` and `skipped`.
   explicit amd_module(const binary::embedded_module& stored) {
     if (!stored.problem.empty()) throw binary::malformed(stored.problem);
-    std::vector<binary::bundle_entry> entries = open_bundle(stored.sources.at(0), storage_);
+    std::vector<binary::amd::bundle_entry> entries = open_bundle(stored.sources.at(0), storage_);
     std::stable_sort(entries.begin(), entries.end(), [](const auto& left, const auto& right) {
       return architecture_of(left) < architecture_of(right);
     });
-    for (const binary::bundle_entry& entry : entries) {
+    for (const binary::amd::bundle_entry& entry : entries) {
       if (const std::optional<binary::architecture> target = architecture_of(entry)) {
         add(entry, *target);
       } else {
@@ -80,13 +80,13 @@ class amd_module {
   [[nodiscard]] const std::set<std::string>& unread() const { return unread_; }
 
  private:
-  void add(const binary::bundle_entry& entry, binary::architecture target) {
+  void add(const binary::amd::bundle_entry& entry, binary::architecture target) {
     try {
       objects_.emplace_back(entry.content, target);
     } catch (const binary::malformed& error) {
       throw binary::malformed("for " + std::string(entry.target) + ", " + error.what());
     }
-    for (const binary::amd_kernel& facts : objects_.back().facts().kernels) {
+    for (const binary::amd::amd_kernel& facts : objects_.back().facts().kernels) {
       kernel_type& kernel = kernels_.try_emplace(facts.name, kernel_type{facts.name, this}).first->second;
       kernel.variants.push_back({&objects_.back(), &facts, std::string(entry.target.substr(entry.processor().size()))});
     }

@@ -7,7 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include <ktest/binary/architecture.hpp>
+#include <ktest/binary/common/architecture.hpp>
+#include <ktest/codegen/model/settings.hpp>
 #include <ktest/support/text.hpp>
 
 namespace ktest::detail::codegen {
@@ -59,6 +60,12 @@ inline constexpr architecture_spelling as_prefix{"SM", "-PLUS", "GFX", "01234567
   range.first.number = support::parse_integer<unsigned>(text).value_or(0);
   if (range.first.number < 10 || text.size() > 3 || text[0] == '0') return std::nullopt;
   return range;
+}
+
+[[nodiscard]] inline std::set<binary::architecture> further_architectures(const settings& chosen) {
+  std::set<binary::architecture> result;
+  for (const std::string& name : chosen.further_architectures) result.insert(parse_range(name, as_option)->first);
+  return result;
 }
 
 /// "sm_75, sm_90".

@@ -17,13 +17,14 @@
 #include <utility>
 #include <vector>
 
-#include <ktest/binary/ptxas.hpp>
-#include <ktest/binary/toolkit.hpp>
+#include <ktest/binary/nvidia/ptxas.hpp>
+#include <ktest/binary/nvidia/toolkit.hpp>
 #include <ktest/codegen/blame.hpp>
 #include <ktest/codegen/machine_code.hpp>
+#include <ktest/codegen/model/settings.hpp>
+#include <ktest/codegen/model/verdict.hpp>
 #include <ktest/codegen/module_code.hpp>
 #include <ktest/codegen/selection.hpp>
-#include <ktest/codegen/verdict.hpp>
 #include <ktest/ptx/print.hpp>
 #include <ktest/support/run_tool.hpp>
 
@@ -55,9 +56,9 @@ class assembler {
     std::vector<batch> queue;
     for (const batch_key& key : request(needed)) queue.push_back(std::move(waiting_.extract(key).mapped()));
     if (queue.empty()) return;
-    if (!programs_) programs_ = binary::find_tools("ptxas", settings_.cuda_path);
+    if (!programs_) programs_ = binary::nvidia::find_tools("ptxas", settings_.cuda_path);
     if (programs_->empty()) {
-      const std::string obstacle = binary::tool_is_missing("ptxas", settings_.cuda_path);
+      const std::string obstacle = binary::nvidia::tool_is_missing("ptxas", settings_.cuda_path);
       for (const batch& next : queue) settle(next, assembly::state::no_tool, obstacle);
       return;
     }
@@ -154,8 +155,8 @@ class assembler {
     }
     const bool measures = next.is_measured();
     support::tool_call call{(*programs_)[next.program],
-                            binary::ptxas_arguments(next.target, next.image->ptxas_options, entries,
-                                                    measures ? support::tool_product_path : "/dev/null"),
+                            binary::nvidia::ptxas_arguments(next.target, next.image->ptxas_options, entries,
+                                                            measures ? support::tool_product_path : "/dev/null"),
                             measures && !next.has_failed ? std::string(next.image->parsed.text)
                                                          : ptx::text_with_only(next.image->parsed, kept),
                             seconds};
@@ -174,7 +175,7 @@ class assembler {
   /// Settles the parts that the result decides, and queues the others again.
   void judge(batch done, support::tool_result result, std::vector<batch>& queue) const {
     using kind = support::tool_result::kind;
-    if (const std::string unfit = binary::why_unfit(result, (*programs_)[done.program]); !unfit.empty()) {
+    if (const std::string unfit = binary::nvidia::why_unfit(result, (*programs_)[done.program]); !unfit.empty()) {
       if (++done.program < programs_->size()) return queue.push_back(std::move(done));
       settle(done, assembly::state::no_tool,
              "no ptxas suits PTX " + std::string(done.image->parsed.version) + " for " + done.target.name() + " (" +

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include <ktest/binary/ptxas.hpp>
+#include <ktest/binary/nvidia/ptxas.hpp>
 #include <ktest/codegen/module_code.hpp>
 #include <ktest/support/run_tool.hpp>
 #include <ktest/support/text.hpp>
@@ -18,7 +18,7 @@ namespace ktest::detail::codegen {
 inline constexpr const char* does_not_assemble = "the PTX does not assemble";
 
 /// With the line of PTX that it is about.
-[[nodiscard]] inline std::string error_text(const binary::ptxas_error& error,
+[[nodiscard]] inline std::string error_text(const binary::nvidia::ptxas_error& error,
                                             const std::vector<std::string_view>& ptx) {
   std::string text = "ptxas: " + std::string(error.message);
   if (error.line >= 1 && error.line <= ptx.size()) text.append("\n  ").append(support::trim(ptx[error.line - 1]));
@@ -36,7 +36,8 @@ inline constexpr const char* does_not_assemble = "the PTX does not assemble";
 [[nodiscard]] inline std::string ptxas_complaints(std::string_view ptx, std::string_view output) {
   const std::vector<std::string_view> lines = support::lines(ptx);
   std::vector<std::string> errors;
-  for (const binary::ptxas_error& error : binary::ptxas_errors(output)) errors.push_back(error_text(error, lines));
+  for (const binary::nvidia::ptxas_error& error : binary::nvidia::ptxas_errors(output))
+    errors.push_back(error_text(error, lines));
   return first_few(errors);
 }
 
@@ -45,7 +46,7 @@ class blame {
   /// Of a run that failed on the image's text, or on a part of it with the same line numbers.
   blame(const ptx_image& image, const support::tool_result& run) {
     const std::vector<std::string_view> lines = support::lines(image.parsed.text);
-    for (const binary::ptxas_error& error : binary::ptxas_errors(run.output)) {
+    for (const binary::nvidia::ptxas_error& error : binary::nvidia::ptxas_errors(run.output)) {
       const bool has_line = error.line >= 1 && error.line <= lines.size();
       const ptx::definition* const culprit =
           has_line ? definition_at(image.parsed, lines[error.line - 1]) : definition_named_in(image, error.message);

@@ -12,12 +12,13 @@
 #include <utility>
 #include <vector>
 
+#include <ktest/binary/common/host_symbols.hpp>
+#include <ktest/binary/common/kernel_name.hpp>
 #include <ktest/binary/embedded_code.hpp>
-#include <ktest/binary/host_symbols.hpp>
-#include <ktest/binary/kernel_name.hpp>
 #include <ktest/codegen/lazy.hpp>
+#include <ktest/codegen/model/settings.hpp>
+#include <ktest/codegen/model/verdict.hpp>
 #include <ktest/codegen/name_index.hpp>
-#include <ktest/codegen/verdict.hpp>
 #include <ktest/core/code_test.hpp>
 #include <ktest/support/text.hpp>
 

@@ -1,186 +1,90 @@
-// Tests of generated code, as the runner sees them: this program's own kernels, and sources that are compiled for it.
+// All that the runner uses of this folder. implementation.hpp defines it.
 #pragma once
 
-#include <cstddef>
-#include <map>
+#include <memory>
 #include <optional>
 #include <string>
-#include <system_error>
-#include <utility>
+#include <string_view>
 #include <vector>
 
-#include <ktest/binary/embedded_code.hpp>
-#include <ktest/codegen/amd_code.hpp>
-#include <ktest/codegen/judgement.hpp>
-#include <ktest/codegen/nvidia_code.hpp>
-#include <ktest/codegen/source_lines.hpp>
-#include <ktest/codegen/sources/source_code.hpp>
-#include <ktest/codegen/suites/comments.hpp>
-#include <ktest/codegen/test_site.hpp>
-#include <ktest/codegen/trial.hpp>
-#include <ktest/codegen/verdict.hpp>
+#include <ktest/codegen/model/settings.hpp>
+#include <ktest/codegen/model/verdict.hpp>
 #include <ktest/core/code_test.hpp>
+
+namespace ktest::detail::binary {
+struct embedded_code;
+}
 
 namespace ktest::detail::codegen {
 
-/// Reads nothing until a test needs it, and nothing twice.
-class program {
+/// Runs tests of generated code. It reads a module only when a test needs it, and only once.
+class checker {
  public:
-  /// The code is that of this process, unless other is given.
-  program(std::vector<core::kernel_registration> registrations, const settings& chosen,
-          std::optional<binary::embedded_code> code = std::nullopt)
-      : registrations_(std::move(registrations)),
-        settings_(chosen),
-        code_(std::move(code)),
-        source_(chosen.source_root) {}
+  virtual ~checker() = default;
 
-  /// Announce tests that will run, so that one run of ptxas serves them all. It changes no verdict.
-  void will_check(const core::code_test& test) { announced_.push_back({test, false}); }
-  void will_assemble(const void* kernel) { announced_.push_back({test_of(kernel), true}); }
+  /// These announce tests that will run, so that one run of ptxas can serve them all. They change no verdict.
+  virtual void will_check(const core::code_test& test) = 0;
+  virtual void will_assemble(const void* device_test) = 0;
 
-  /// KTEST_EXPECT_PTX and its kin.
-  [[nodiscard]] verdict check(core::code_test test, const test_site& site, const time_limit& limit) {
-    return judged(site.where, [&](judgement& result) {
-      if (!is_source(test.code)) return try_test(test, own_code(test.code, limit), site.where, settings_, result);
-      start_paths_at(site.where, test.expectations);
-      try_source(source_of(test.code, site.where), {test}, site, limit, result);
-    });
-  }
+  /// Runs a KTEST_EXPECT_* test.
+  [[nodiscard]] virtual verdict check(core::code_test test, const test_site& site, const time_limit& limit) = 0;
 
-  /// One file of a KTEST_COMPILE_SUITE, with the suite's own options.
-  [[nodiscard]] verdict check_suite_file(const std::string& path, std::vector<core::expectation> common,
-                                         const test_site& site, const time_limit& limit) {
-    return judged({path.c_str(), 1}, [&](judgement& result) {
-      const source_file source = read_source_file(path);
-      start_paths_at(site.where, common);
-      try_source(source, suite_comments(source, std::move(common)).parts(), site, limit, result);
-    });
-  }
+  /// Runs one file of a KTEST_COMPILE_SUITE. `common` holds the suite's own options.
+  [[nodiscard]] virtual verdict check_suite_file(const std::string& path, std::vector<core::expectation> common,
+                                                 const test_site& site, const time_limit& limit) = 0;
 
-  /// A device test where nothing is launched: it fails, or is skipped with a reason that says how far it got.
-  [[nodiscard]] verdict assemble(const void* device_test, core::location where, const time_limit& limit) {
-    return judged(where, [&](judgement& result) {
-      const evidence found = own_code(test_of(device_test).code, limit)(assembling(), nothing_);
-      if (found.faults.empty() && found.obstacle.empty() && found.unassembled.empty()) {
-        result.skip(found.assembled_for.empty() ? "compiled for " + names_of(found.present)
-                                                : "assembled for " + names_of(found.assembled_for));
-      }
-      result.take(found, view::ptx, nothing_);
-    });
-  }
+  /// Assembles a device test that is not launched. It fails, or is skipped with a reason that says how far it got.
+  [[nodiscard]] virtual verdict assemble(const void* device_test, core::location where, const time_limit& limit) = 0;
 
-  /// What --show asks for of a device test's kernel. Like the next, it has only listings and notes.
-  [[nodiscard]] verdict list(const void* device_test, const time_limit& limit) {
-    const core::code_test test = test_of(device_test);
-    return listed(listings_of(test, nothing_, settings_), test.code, limit);
-  }
-
-  [[nodiscard]] verdict list_all_resources(const time_limit& limit) {
-    const inquiry resources{view::resources, inquiry::purpose::show, [](auto) { return true; }};
-    return listed({resources}, {core::subject::kind::kernels, nullptr, "*"}, limit);
-  }
-
- private:
-  struct announcement {
-    core::code_test test;
-    bool is_device_test;
-  };
-
-  static core::code_test test_of(const void* kernel) { return {{core::subject::kind::kernel, kernel}, {}}; }
-  static inquiry assembling() {
-    return {view::ptx, inquiry::purpose::assemble, [](binary::architecture) { return true; }};
-  }
-
-  template <class Steps>
-  verdict judged(core::location where, const Steps& steps) {
-    judgement result(where, source_);
-    attempt(result, [&] { steps(result); });
-    return std::move(result).conclude();
-  }
-
-  verdict listed(const std::vector<inquiry>& listings, const core::subject& subject, const time_limit& limit) {
-    return judged({}, [&](judgement& result) { show(listings, nothing_, own_code(subject, limit), result); });
-  }
-
-  template <class Work>
-  static void attempt(judgement& result, const Work& work) {
-    try {
-      work();
-    } catch (const failed& error) {
-      result.fail(error);
-    } catch (const skipped& reason) {
-      result.skip(reason.what());
-    } catch (const std::system_error& error) {
-      result.fail({"the files for the compiler cannot be made", std::string(error.what()) + "\ncheck TMPDIR"});
-    }
-  }
-
-  const binary::embedded_code& embedded() { return code_ ? *code_ : code_.emplace(binary::find_embedded_code()); }
-
-  examiner own_code(const core::subject& subject, const time_limit& limit) {
-    return [this, subject, &limit](const inquiry& asked, const expectations&) {
-      if (embedded().is_amds()) {
-        if (!amd_) amd_.emplace(embedded(), registrations_, settings_);
-        return amd_->examine(subject, asked, limit);
-      }
-      if (!nvidia_) nvidia_.emplace(embedded(), registrations_, settings_);
-      for (const announcement& coming : std::exchange(announced_, {})) {
-        expectations wanted(coming.test.expectations);
-        if (!mistakes_in(coming.test, wanted).empty()) continue;
-        std::vector<inquiry> all =
-            coming.is_device_test ? std::vector{assembling()} : checks_of(coming.test.looked_at, wanted);
-        for (inquiry& shown : listings_of(coming.test, wanted, settings_)) all.push_back(std::move(shown));
-        nvidia_->expect(coming.test.code, all, limit);
-        limit.restart();
-      }
-      return nvidia_->examine(subject, asked, limit);
-    };
-  }
-
-  [[nodiscard]] fs::path folder_of(core::location where) const {
-    return find_test_file(where.file, settings_.source_root).parent_path();
-  }
-
-  void start_paths_at(core::location where, std::vector<core::expectation>& all) const {
-    const fs::path folder = folder_of(where);
-    for (core::expectation& each : all) each.folder = folder;
-  }
-
-  [[nodiscard]] source_file source_of(const core::subject& subject, core::location where) const {
-    if (subject.what == core::subject::kind::file) {
-      return read_source_file(path_from(where, subject.name, settings_.source_root));
-    }
-    const fs::path name = subject.name.empty() ? "source.cu" : fs::path(subject.name).filename();
-    return {name, known_language(name), subject.text, folder_of(where)};
-  }
-
-  void try_source(const source_file& source, std::vector<core::code_test> parts, const test_site& site,
-                  const time_limit& limit, judgement& result) {
-    auto around = settings_by_file_.find(site.unit.main_file);
-    if (around == settings_by_file_.end()) {
-      around = settings_by_file_.emplace(site.unit.main_file, setting_of(site.unit, embedded(), settings_)).first;
-    }
-    source_code code(source, around->second, settings_, limit);
-    const examiner examine = [&](const inquiry& asked, const expectations& wanted) {
-      return code.examine(asked, wanted);
-    };
-    std::size_t number = 0;
-    for (core::code_test& part : parts) {
-      if (parts.size() > 1) result.begin_part(++number, part.looked_at);
-      part.code.what = core::subject::kind::file;
-      attempt(result, [&] { try_test(part, examine, site.where, settings_, result); });
-    }
-  }
-
-  std::vector<core::kernel_registration> registrations_;
-  settings settings_;
-  std::optional<binary::embedded_code> code_;
-  std::optional<nvidia_code> nvidia_;
-  std::optional<amd_code> amd_;
-  std::map<std::string, source_setting> settings_by_file_;
-  source_lines source_;
-  std::vector<announcement> announced_;
-  const expectations nothing_{{}};
+  /// What --show prints for a device test, and for all kernels. These verdicts have only listings and notes.
+  [[nodiscard]] virtual verdict list(const void* device_test, const time_limit& limit) = 0;
+  [[nodiscard]] virtual verdict list_all_resources(const time_limit& limit) = 0;
 };
+
+/// It checks the device code of this process, unless other `code` is given.
+[[nodiscard]] std::unique_ptr<checker> make_checker(const std::vector<core::kernel_registration>& kernels,
+                                                    const settings& chosen,
+                                                    const binary::embedded_code* code = nullptr);
+
+/// The files of a KTEST_COMPILE_SUITE: each one's path below the suite's folder, in order, and that folder.
+struct suite_files {
+  std::string folder;
+  std::vector<std::string> paths;
+};
+
+/// Returns at least one file, or throws `failed`.
+[[nodiscard]] suite_files find_suite_files(core::location suite, const std::string& folder,
+                                           const std::string& source_root);
+
+/// Writes the snapshots of one run under --bless. It must be given the tests in their order.
+class snapshot_writer {
+ public:
+  enum class outcome { unchanged, created, rewritten };
+
+  virtual ~snapshot_writer() = default;
+
+  /// Throws `failed`, and the file is then as it was before the run.
+  virtual outcome bless(const std::string& path, const std::string& text, const std::string& test) = 0;
+};
+
+[[nodiscard]] std::unique_ptr<snapshot_writer> make_snapshot_writer();
+
+struct text_verdict {
+  std::string problem{};   // empty if the text meets the expectations
+  bool is_misuse = false;  // the expectations are at fault, not the text
+};
+
+/// KTEST_CHECK_TEXT, on a device such as 90 for sm_90. `is_truncated` says that a stream dropped part of the text.
+[[nodiscard]] text_verdict check_text(std::string_view text, bool is_truncated,
+                                      const std::vector<core::expectation>& written, unsigned architecture);
+
+/// The view that --show calls by this name.
+[[nodiscard]] std::optional<core::view> find_view(std::string_view name);
+
+/// Whether --arch accepts the name, as it does "sm_90a" and "gfx90a".
+[[nodiscard]] bool is_architecture(std::string_view name);
+
+/// The name that the author wrote, such as "copy<float, 4>", for a kernel's mangled name.
+[[nodiscard]] std::string kernel_name(std::string_view entry_name);
 
 }  // namespace ktest::detail::codegen

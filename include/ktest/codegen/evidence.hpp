@@ -9,8 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include <ktest/binary/architecture.hpp>
-#include <ktest/codegen/verdict.hpp>
+#include <ktest/binary/common/architecture.hpp>
+#include <ktest/codegen/model/settings.hpp>
+#include <ktest/codegen/model/verdict.hpp>
 #include <ktest/codegen/views.hpp>
 
 namespace ktest::detail::codegen {

@@ -10,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-#include <ktest/binary/architecture.hpp>
+#include <ktest/binary/common/architecture.hpp>
 #include <ktest/codegen/architectures.hpp>
 #include <ktest/codegen/budgets.hpp>
 #include <ktest/codegen/spelling.hpp>

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include <ktest/binary/architecture.hpp>
+#include <ktest/binary/common/architecture.hpp>
 #include <ktest/codegen/architectures.hpp>
 #include <ktest/codegen/evidence.hpp>
 #include <ktest/core/failure.hpp>

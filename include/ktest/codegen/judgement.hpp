@@ -15,11 +15,12 @@
 #include <ktest/codegen/evidence.hpp>
 #include <ktest/codegen/expectations.hpp>
 #include <ktest/codegen/fault_list.hpp>
+#include <ktest/codegen/model/settings.hpp>
+#include <ktest/codegen/model/verdict.hpp>
 #include <ktest/codegen/resource_text.hpp>
 #include <ktest/codegen/snapshots/keeper.hpp>
 #include <ktest/codegen/snapshots/normalise.hpp>
 #include <ktest/codegen/source_lines.hpp>
-#include <ktest/codegen/verdict.hpp>
 #include <ktest/core/location.hpp>
 
 namespace ktest::detail::codegen {
@@ -156,7 +157,7 @@ class judgement {
       place->second.text += text_of(seen, looked_at);
     }
     for (const auto& [target, all] : gathered) {
-      const listing claim{snapshot_path(named, target), normalised(looked_at, all.text)};
+      const core::listing claim{snapshot_path(named, target), normalised(looked_at, all.text)};
       if (blesses) result_.blessings.push_back(claim);
       const std::string mismatch = blesses ? "" : mismatch_of(claim);
       if (!mismatch.empty()) add_fault(all, line_of(snapshot), spelling_of(snapshot), mismatch);
@@ -183,7 +184,7 @@ class judgement {
     return looked_at == view::resources ? resource_list(seen.kernels) : seen.text;
   }
 
-  std::string mismatch_of(const listing& claim) {
+  std::string mismatch_of(const core::listing& claim) {
     const std::optional<std::string> stored = read_snapshot(claim.title);
     if (!stored) return claim.title + " does not exist\nrun with --bless to write it, and read it before you commit it";
     result_.checked = true;

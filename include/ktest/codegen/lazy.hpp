@@ -4,7 +4,8 @@
 #include <exception>
 #include <optional>
 
-#include <ktest/codegen/verdict.hpp>
+#include <ktest/codegen/model/settings.hpp>
+#include <ktest/codegen/model/verdict.hpp>
 
 namespace ktest::detail::codegen {
 

@@ -14,11 +14,12 @@
 #include <utility>
 #include <vector>
 
-#include <ktest/binary/elf.hpp>
+#include <ktest/binary/common/elf.hpp>
 #include <ktest/binary/embedded_code.hpp>
-#include <ktest/binary/fat_binary.hpp>
+#include <ktest/binary/nvidia/fat_binary.hpp>
+#include <ktest/codegen/model/settings.hpp>
+#include <ktest/codegen/model/verdict.hpp>
 #include <ktest/codegen/unpacker.hpp>
-#include <ktest/codegen/verdict.hpp>
 #include <ktest/ptx/parse.hpp>
 #include <ktest/ptx/print.hpp>
 
@@ -68,7 +69,7 @@ struct kernel {
   std::string_view entry_name{};
   const module_code* owner = nullptr;
   std::vector<ptx_definition> ptx{};
-  std::map<binary::architecture, const binary::image*> cubins{};  // after the device link, if there was one
+  std::map<binary::architecture, const binary::nvidia::image*> cubins{};  // after the device link, if there was one
 };
 
 [[nodiscard]] inline std::string how_to_embed_ptx(binary::architecture target) {
@@ -89,7 +90,7 @@ class module_code {
     for (const std::string_view source : stored.sources) all_sources_known &= add_source(source, unpack, limit);
     // With -dlto, code comes into being only in the link.
     if (!all_sources_known && !stored.linked.empty()) add_source(stored.linked, unpack, limit);
-    if (!stored.linked.empty()) take_link(binary::read_fat_binary(stored.linked));
+    if (!stored.linked.empty()) take_link(binary::nvidia::read_fat_binary(stored.linked));
   }
 
   /// Of one text of PTX. Throws `ptx::syntax_error`.
@@ -129,33 +130,33 @@ class module_code {
  private:
   /// Whether it holds PTX or machine code.
   bool add_source(std::string_view fat_binary, unpacker& unpack, const time_limit& limit) {
-    const std::vector<binary::image> stored = binary::read_fat_binary(fat_binary);
+    const std::vector<binary::nvidia::image> stored = binary::nvidia::read_fat_binary(fat_binary);
     bool has_ptx = false;
     std::set<kernel*> its_kernels;
-    for (const binary::image& image : stored) {
-      if (image.kind == binary::image_kind::lto_ir) is_optimised_in_link_ = true;
-      if (image.kind != binary::image_kind::ptx) continue;
+    for (const binary::nvidia::image& image : stored) {
+      if (image.kind == binary::nvidia::image_kind::lto_ir) is_optimised_in_link_ = true;
+      if (image.kind != binary::nvidia::image_kind::ptx) continue;
       has_ptx = true;
       add_ptx(images_.emplace_back(image.target, image.ptxas_options, unpack.content_of(image, limit)), its_kernels);
     }
     bool has_cubin = false;
-    for (const binary::image& image : stored) {
-      if (image.kind != binary::image_kind::cubin) continue;
+    for (const binary::nvidia::image& image : stored) {
+      if (image.kind != binary::nvidia::image_kind::cubin) continue;
       has_cubin = true;
       // A file has the same kernels for every architecture, so a cubin is opened only when nothing else names them.
       if (!has_ptx) add_cubin(unpack.content_of(image, limit), its_kernels);
-      const binary::image& kept = cubins_.emplace_back(image);
+      const binary::nvidia::image& kept = cubins_.emplace_back(image);
       for (kernel* const found : its_kernels) found->cubins[image.target] = &kept;
     }
     return has_cubin || has_ptx;
   }
 
   /// What a file's own cubins hold is not yet what runs.
-  void take_link(const std::vector<binary::image>& linked) {
+  void take_link(const std::vector<binary::nvidia::image>& linked) {
     for (auto& [name, entry] : kernels_) entry.cubins.clear();
-    for (const binary::image& image : linked) {
-      if (image.kind != binary::image_kind::cubin) continue;
-      const binary::image& kept = cubins_.emplace_back(image);
+    for (const binary::nvidia::image& image : linked) {
+      if (image.kind != binary::nvidia::image_kind::cubin) continue;
+      const binary::nvidia::image& kept = cubins_.emplace_back(image);
       for (auto& [name, entry] : kernels_) entry.cubins[image.target] = &kept;
     }
   }
@@ -209,7 +210,7 @@ class module_code {
   }
 
   std::deque<ptx_image> images_;
-  std::deque<binary::image> cubins_;
+  std::deque<binary::nvidia::image> cubins_;
   bool is_optimised_in_link_ = false;
   std::map<std::string, kernel, std::less<>> kernels_;
   std::unordered_map<std::string_view, std::vector<ptx_definition>> exported_;

@@ -9,7 +9,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include <ktest/binary/kernel_name.hpp>
+#include <ktest/binary/common/kernel_name.hpp>
 #include <ktest/support/glob.hpp>
 #include <ktest/support/text.hpp>
 

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include <ktest/binary/common/kernel_name.hpp>
 #include <ktest/binary/embedded_code.hpp>
-#include <ktest/binary/kernel_name.hpp>
 #include <ktest/codegen/assembler.hpp>
 #include <ktest/codegen/catalog.hpp>
 #include <ktest/codegen/evidence.hpp>
@@ -89,7 +89,7 @@ class nvidia_code {
                                       const time_limit& limit) {
     const std::vector<const kernel*> kernels = catalog_.kernels_of(subject, limit);
     if (asked.looked_at == view::amdgcn) throw skipped("the program holds NVIDIA's code, which has no AMDGCN");
-    return select(kernels, asked, settings_.further_architectures, found);
+    return select(kernels, asked, further_architectures(settings_), found);
   }
 
   static bool needs_ptxas(const instance& each, const inquiry& asked) {
@@ -128,7 +128,7 @@ class nvidia_code {
   void add_sass(const instance& each, specimen& made, const time_limit& limit) {
     machine_code& own =
         each.cubin != nullptr ? opened(*each.cubin, limit) : *assembler_.results_for(each).front().product;
-    binary::sass_text sass = own.sass(each.entry->entry_name, settings_, limit);
+    binary::nvidia::sass_text sass = own.sass(each.entry->entry_name, settings_, limit);
     made.text = std::move(sass.text);
     made.does_nothing = sass.does_nothing;
     if (each.cubin != nullptr) return;
@@ -153,7 +153,7 @@ class nvidia_code {
                                    : resources_in(*built, each.entry->entry_name)};
   }
 
-  machine_code& opened(const binary::image& cubin, const time_limit& limit) {
+  machine_code& opened(const binary::nvidia::image& cubin, const time_limit& limit) {
     if (const auto known = cubins_.find(&cubin); known != cubins_.end()) return known->second;
     try {
       return cubins_.try_emplace(&cubin, unpack_.content_of(cubin, limit), cubin.target).first->second;
@@ -166,7 +166,7 @@ class nvidia_code {
   catalog<module_code> catalog_;
   assembler assembler_;
   unpacker unpack_;
-  std::map<const binary::image*, machine_code> cubins_;
+  std::map<const binary::nvidia::image*, machine_code> cubins_;
 };
 
 }  // namespace ktest::detail::codegen

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include <ktest/binary/kernel_name.hpp>
-#include <ktest/binary/occupancy.hpp>
-#include <ktest/binary/ptxas.hpp>
+#include <ktest/binary/common/kernel_name.hpp>
+#include <ktest/binary/nvidia/occupancy.hpp>
+#include <ktest/binary/nvidia/ptxas.hpp>
 #include <ktest/codegen/evidence.hpp>
 #include <ktest/codegen/machine_code.hpp>
 #include <ktest/codegen/module_code.hpp>
@@ -16,27 +16,28 @@
 
 namespace ktest::detail::codegen {
 
-inline void add_occupancy(kernel_resources& to, const binary::cubin_kernel& facts, binary::architecture target) {
-  const binary::multiprocessor* const room = binary::find_multiprocessor(target.number);
+inline void add_occupancy(kernel_resources& to, const binary::nvidia::cubin_kernel& facts,
+                          binary::architecture target) {
+  const binary::nvidia::multiprocessor* const room = binary::nvidia::find_multiprocessor(target.number);
   if (room == nullptr) {
     to.why_unknown = "ktest does not know the multiprocessor of " + target.name();
     return;
   }
-  binary::group_needs needs{0, static_cast<std::size_t>(*to.shared_bytes), static_cast<int>(*to.registers),
-                            static_cast<int>(facts.barriers)};
+  binary::nvidia::group_needs needs{0, static_cast<std::size_t>(*to.shared_bytes), static_cast<int>(*to.registers),
+                                    static_cast<int>(facts.barriers)};
   to.occupancy = [room, needs, bound = facts.max_threads](int group_size) mutable {
     if (bound != 0 && static_cast<unsigned>(group_size) > bound) return 0.0;
     needs.threads = group_size;
-    const int warps = binary::resident_groups(*room, needs) * needs.warps();
-    return static_cast<double>(warps * binary::multiprocessor::warp_size) / room->threads;
+    const int warps = binary::nvidia::resident_groups(*room, needs) * needs.warps();
+    return static_cast<double>(warps * binary::nvidia::multiprocessor::warp_size) / room->threads;
   };
 }
 
 /// A cubin counts no spills, but they would need a stack.
 [[nodiscard]] inline kernel_resources resources_in(machine_code& code, std::string_view entry_name) {
-  const binary::cubin_kernel& facts = code.kernel(entry_name);
+  const binary::nvidia::cubin_kernel& facts = code.kernel(entry_name);
   kernel_resources result{binary::reported_name(entry_name), facts.registers};
-  result.stack_is_unbounded = facts.stack_bytes == binary::cubin_kernel::unbounded;
+  result.stack_is_unbounded = facts.stack_bytes == binary::nvidia::cubin_kernel::unbounded;
   if (!result.stack_is_unbounded) result.stack_bytes = facts.stack_bytes;
   result.stack_may_be_more = facts.holds_callees;
   if (facts.stack_bytes == 0 && !facts.holds_callees) result.spill_store_bytes = result.spill_load_bytes = 0;
@@ -48,14 +49,15 @@ inline void add_occupancy(kernel_resources& to, const binary::cubin_kernel& fact
   return result;
 }
 
-inline void add_spills(kernel_resources& to, const binary::function_report& function) {
+inline void add_spills(kernel_resources& to, const binary::nvidia::function_report& function) {
   *to.spill_store_bytes += function.spill_store_bytes;
   *to.spill_load_bytes += function.spill_load_bytes;
 }
 
 /// Under -rdc ptxas may compile a function again for a kernel's launch bounds, as name$1. The worst copy counts.
-[[nodiscard]] inline binary::function_report worst_copy(const binary::function_reports& all, std::string_view name) {
-  binary::function_report worst;
+[[nodiscard]] inline binary::nvidia::function_report worst_copy(const binary::nvidia::function_reports& all,
+                                                                std::string_view name) {
+  binary::nvidia::function_report worst;
   for (auto next = all.lower_bound(name); next != all.end() && support::starts_with(next->first, name); ++next) {
     if (next->first.size() > name.size() && next->first[name.size()] != '$') continue;
     worst.frame_bytes = std::max(worst.frame_bytes, next->second.frame_bytes);
@@ -66,7 +68,7 @@ inline void add_spills(kernel_resources& to, const binary::function_report& func
 }
 
 /// Where calls through pointers could form a cycle, ptxas says nothing, and leaves the callees out of the stack.
-[[nodiscard]] inline bool omits_callees(long long stack_bytes, const binary::entry_report& report,
+[[nodiscard]] inline bool omits_callees(long long stack_bytes, const binary::nvidia::entry_report& report,
                                         std::string_view entry) {
   const long long own = worst_copy(report.functions, entry).frame_bytes;
   return std::any_of(report.functions.begin(), report.functions.end(), [&](const auto& function) {
@@ -92,7 +94,7 @@ template <class Assembled>
     throw failed("ptxas did not report on the kernel", "ktest does not understand what this ptxas prints with -v");
   }
 
-  const bool is_relocatable = binary::is_relocatable(entry.image->ptxas_options);
+  const bool is_relocatable = binary::nvidia::is_relocatable(entry.image->ptxas_options);
   const bool is_whole = !is_relocatable || (!ptx::uses(*entry.code, "call") && !uses_modules_shared_memory(entry));
   kernel_resources result{binary::reported_name(entry.code->name)};
   if (linked != nullptr) {

@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include <ktest/binary/architecture.hpp>
-#include <ktest/binary/kernel_name.hpp>
-#include <ktest/binary/ptxas.hpp>
+#include <ktest/binary/common/architecture.hpp>
+#include <ktest/binary/common/kernel_name.hpp>
+#include <ktest/binary/nvidia/ptxas.hpp>
 #include <ktest/codegen/architectures.hpp>
 #include <ktest/codegen/evidence.hpp>
 #include <ktest/codegen/module_code.hpp>
@@ -20,9 +20,9 @@ namespace ktest::detail::codegen {
 struct instance {
   const kernel* entry;
   binary::architecture target;
-  kernel_code code{};                    // for ptxas to assemble, unless it is empty
-  const binary::image* cubin = nullptr;  // the program's own machine code, where that is what counts
-  bool is_measured = false;              // ptxas's report and cubin are wanted
+  kernel_code code{};                            // for ptxas to assemble, unless it is empty
+  const binary::nvidia::image* cubin = nullptr;  // the program's own machine code, where that is what counts
+  bool is_measured = false;                      // ptxas's report and cubin are wanted
 
   [[nodiscard]] bool has_ptx() const { return !code.functions.empty(); }
   [[nodiscard]] binary::architecture written_for() const {
@@ -102,7 +102,7 @@ struct instance {
     if (built != all.end() && (asked.looked_at == view::sass || entry.owner->is_optimised_in_link())) continue;
     instance& own = built != all.end() ? *built : all.emplace_back(instance{&entry, code.image->target});
     own.code = entry.owner->code_from(code);
-    if (!binary::is_relocatable(code.image->ptxas_options)) own.cubin = nullptr;
+    if (!binary::nvidia::is_relocatable(code.image->ptxas_options)) own.cubin = nullptr;
   }
   for (instance& older : further_instances(entry, further, found)) all.push_back(std::move(older));
   std::sort(all.begin(), all.end(), [](const instance& a, const instance& b) { return a.target < b.target; });

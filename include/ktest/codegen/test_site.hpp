@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include <ktest/binary/embedded_code.hpp>
-#include <ktest/binary/fat_binary.hpp>
+#include <ktest/binary/nvidia/fat_binary.hpp>
 #include <ktest/codegen/amd_module.hpp>
 #include <ktest/codegen/sources/source_code.hpp>
 #include <ktest/codegen/sources/test_folder.hpp>
@@ -16,11 +16,6 @@
 #include <ktest/core/location.hpp>
 
 namespace ktest::detail::codegen {
-
-struct test_site {
-  core::location where;
-  core::translation_unit unit{};
-};
 
 /// Where a path that the test names leads. Throws `failed`.
 [[nodiscard]] inline fs::path path_from(core::location where, const fs::path& named, const std::string& source_root) {
@@ -39,7 +34,7 @@ struct test_site {
     if (each.file != embedded.amd_modules.front().file || each.sources.empty()) continue;
     try {
       std::string storage;
-      for (const binary::bundle_entry& entry : open_bundle(each.sources.front(), storage)) {
+      for (const binary::amd::bundle_entry& entry : open_bundle(each.sources.front(), storage)) {
         if (const auto target = architecture_of(entry)) result.insert(*target);
       }
     } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the tests of that module report it
@@ -64,7 +59,7 @@ struct test_site {
   for (const binary::embedded_module& each : embedded.modules) {
     try {
       for (const std::string_view source : each.sources) {
-        for (const binary::image& stored : binary::read_fat_binary(source)) {
+        for (const binary::nvidia::image& stored : binary::nvidia::read_fat_binary(source)) {
           if (listed.empty() || listed.count(stored.target.number) != 0) result.insert(stored.target);
         }
       }
@@ -81,7 +76,7 @@ struct test_site {
 [[nodiscard]] inline source_setting setting_of(const core::translation_unit& unit,
                                                const binary::embedded_code& embedded, const settings& chosen) {
   source_setting result{find_compile_command(unit.main_file), {}, architectures_of(unit, embedded)};
-  result.architectures.insert(chosen.further_architectures.begin(), chosen.further_architectures.end());
+  result.architectures.merge(further_architectures(chosen));
   for (compiler_flag& flag : read_flags(result.build.words, result.build.folder)) {
     if (flag.known != nullptr && flag.known->is_inherited) result.flags.push_back(std::move(flag));
   }

@@ -58,7 +58,7 @@ using examiner = std::function<evidence(const inquiry&, const expectations&)>;
 [[nodiscard]] inline std::vector<inquiry> listings_of(const core::code_test& test, const expectations& wanted,
                                                       const settings& chosen) {
   std::vector<inquiry> result;
-  for (const view shown : chosen.shown) {
+  for (const view shown : std::set<view>(chosen.shown.begin(), chosen.shown.end())) {
     const bool has_it = shows_messages(shown) ? shows_messages(test.looked_at)
                         : shown == view::ir   ? is_source(test.code) && test.looked_at != view::errors
                                               : has_machine_code(test.looked_at);

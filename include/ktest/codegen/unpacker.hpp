@@ -6,10 +6,11 @@
 #include <string>
 #include <utility>
 
-#include <ktest/binary/decompress.hpp>
-#include <ktest/binary/fat_binary.hpp>
-#include <ktest/binary/toolkit.hpp>
-#include <ktest/codegen/verdict.hpp>
+#include <ktest/binary/common/decompress.hpp>
+#include <ktest/binary/nvidia/fat_binary.hpp>
+#include <ktest/binary/nvidia/toolkit.hpp>
+#include <ktest/codegen/model/settings.hpp>
+#include <ktest/codegen/model/verdict.hpp>
 #include <ktest/support/run_tool.hpp>
 #include <ktest/support/text.hpp>
 
@@ -20,21 +21,21 @@ class unpacker {
   explicit unpacker(settings chosen) : settings_(std::move(chosen)) {}
 
   /// Throws `binary::malformed`, `failed` and `skipped`.
-  [[nodiscard]] std::string content_of(const binary::image& stored, const time_limit& limit) {
-    if (std::optional<std::string> content = binary::decompress(stored)) return std::move(*content);
-    if (stored.kind != binary::image_kind::ptx) throw skipped(library_is_missing(stored));
+  [[nodiscard]] std::string content_of(const binary::nvidia::image& stored, const time_limit& limit) {
+    if (std::optional<std::string> content = binary::nvidia::decompress_image(stored)) return std::move(*content);
+    if (stored.kind != binary::nvidia::image_kind::ptx) throw skipped(library_is_missing(stored));
     return through_cuobjdump(stored, limit);
   }
 
   /// Throws as `content_of`.
-  [[nodiscard]] std::string through_cuobjdump(const binary::image& stored, const time_limit& limit) {
-    std::string obstacle = binary::tool_is_missing("cuobjdump", settings_.cuda_path);
-    for (const std::string& program : binary::find_tools("cuobjdump", settings_.cuda_path)) {
+  [[nodiscard]] std::string through_cuobjdump(const binary::nvidia::image& stored, const time_limit& limit) {
+    std::string obstacle = binary::nvidia::tool_is_missing("cuobjdump", settings_.cuda_path);
+    for (const std::string& program : binary::nvidia::find_tools("cuobjdump", settings_.cuda_path)) {
       if (!overrun_.empty()) break;
       constexpr std::size_t room_for_banner = 65536;
       const support::tool_result result = support::run_tool({program,
                                                              {"-ptx", support::tool_input_path},
-                                                             binary::fat_binary_of(stored),
+                                                             binary::nvidia::fat_binary_of(stored),
                                                              limit.allow_for(1),
                                                              stored.size + room_for_banner});
       const std::size_t start = result.output.find("\n.version ");
@@ -51,7 +52,7 @@ class unpacker {
   }
 
  private:
-  static std::string library_is_missing(const binary::image& stored) {
+  static std::string library_is_missing(const binary::nvidia::image& stored) {
     return std::string("the device code is compressed, but ") + binary::library_for(stored.method) +
            " cannot be loaded (install it, or build with --no-compress)";
   }

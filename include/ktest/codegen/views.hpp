@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <string_view>
 
-#include <ktest/binary/architecture.hpp>
+#include <ktest/binary/common/architecture.hpp>
 #include <ktest/core/code_kinds.hpp>
 
 namespace ktest::detail::codegen {

@@ -12,8 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include <ktest/codegen/suites/folder.hpp>
-#include <ktest/codegen/test_site.hpp>
+#include <ktest/codegen/codegen.hpp>
 #include <ktest/runner/cli/settings.hpp>
 #include <ktest/runner/doctest_implementation.hpp>
 #include <ktest/runner/place_text.hpp>
@@ -93,9 +92,8 @@ using catalogue = std::vector<test>;
     doctest::detail::TestCase scratch(nullptr, "", 0, suite.suite);
     const placeholder_device placeholder;
     const std::string named = describe({&scratch, &suite.entry}).code.code.name;
-    const support::fs::path folder = codegen::path_from(suite.entry.where, named, source_root);
-    for (const std::string& path : codegen::suite_sources(folder))
-      members.push_back({suite.name + "/" + path, folder / path});
+    const codegen::suite_files found = codegen::find_suite_files(suite.entry.where, named, source_root);
+    for (const std::string& path : found.paths) members.push_back({suite.name + "/" + path, found.folder + "/" + path});
   } catch (const codegen::failed& error) {
     return {{suite.name, "", error}};
   } catch (...) {

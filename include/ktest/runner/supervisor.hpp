@@ -84,7 +84,7 @@ class supervisor {
  private:
   /// Where no test is singled out, --show=resources is about the whole program.
   [[nodiscard]] std::string survey() {
-    if (run_.code.shown.count(core::view::resources) == 0 || !run_.tests.empty() ||
+    if (std::count(run_.code.shown.begin(), run_.code.shown.end(), core::view::resources) == 0 || !run_.tests.empty() ||
         run_.doctest_options.count("test-case") != 0)
       return "";
     result_builder builder({});
@@ -107,7 +107,7 @@ class supervisor {
     result_builder builder = begin(blank_result(which));
     which.is_marked_skip(run_) ? builder.skipped("marked doctest::skip; --no-skip runs it")
                                : place_.run(position, builder);
-    bless(builder, data.m_name, snapshots_);
+    bless(builder, data.m_name, *snapshots_);
     if (is_last) place_.close(builder);
 
     const auto expected_failures = static_cast<std::size_t>(std::max(data.m_expected_failures, 0));
@@ -135,7 +135,7 @@ class supervisor {
   const settings& run_;
   const reporters& reports_;
   venue& place_;
-  codegen::snapshot_keeper snapshots_;
+  std::unique_ptr<codegen::snapshot_writer> snapshots_ = codegen::make_snapshot_writer();
   core::run_totals totals_;
   bool entered_subcase_ = false;
 };

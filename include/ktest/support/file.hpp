@@ -2,6 +2,8 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <array>
 #include <climits>
@@ -23,6 +25,23 @@ namespace ktest::detail::support {
   std::string content;
   if (!read_all(file.number(), content)) return std::nullopt;
   return content;
+}
+
+/// These follow links, and return false for a path that cannot be examined.
+[[nodiscard]] inline bool is_file(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+[[nodiscard]] inline bool is_folder(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/// An error message if /proc is not mounted, as in a bare chroot. Otherwise empty.
+[[nodiscard]] inline std::string proc_error() {
+  if (::access("/proc/self/exe", F_OK) == 0) return "";
+  return "/proc/self/exe does not exist, and ktest needs it to find the running program: mount /proc";
 }
 
 /// A list of /proc/self, such as "cmdline", whose words each end in a zero byte. It is as the process began.

@@ -20,17 +20,6 @@ namespace ktest::detail::support {
 
 namespace fs = std::filesystem;
 
-/// False too for what cannot be looked at.
-[[nodiscard]] inline bool is_file(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored);
-}
-
-[[nodiscard]] inline bool is_folder(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_directory(path, ignored);
-}
-
 /// Absolute, and without links as far as it exists.
 [[nodiscard]] inline fs::path resolved(const fs::path& path) {
   std::error_code error;

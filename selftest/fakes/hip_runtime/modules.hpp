@@ -13,9 +13,10 @@
 #include <string>
 #include <vector>
 
-#include <ktest/binary/code_object.hpp>
-#include <ktest/binary/loaded_file.hpp>
-#include <ktest/binary/offload_bundle.hpp>
+#include <ktest/binary/amd/code_object.hpp>
+#include <ktest/binary/amd/offload_bundle.hpp>
+#include <ktest/binary/amd/wrappers.hpp>
+#include <ktest/binary/common/loaded_file.hpp>
 
 namespace stand_in {
 
@@ -29,14 +30,14 @@ struct host_module {
 };
 
 struct module {
-  const binary::bundle_wrapper* wrapper;
+  const binary::amd::bundle_wrapper* wrapper;
   std::map<const void*, std::string> names{};  // of kernels and variables, by their addresses on the host
-  std::vector<binary::amd_kernel> kernels{};
+  std::vector<binary::amd::amd_kernel> kernels{};
   const host_module* code = nullptr;  // null if it has none for the device
 };
 
 struct kernel {
-  const binary::amd_kernel& facts;
+  const binary::amd::amd_kernel& facts;
   void (*entry)(void**);
   const host_module& code;
 };
@@ -65,7 +66,7 @@ struct program {
   [[nodiscard]] std::optional<kernel> find_kernel(const void* address) const {
     const module* const owner = owner_of(address);
     if (owner == nullptr) return std::nullopt;
-    const auto is_it = [&](const binary::amd_kernel& each) { return each.name == owner->names.at(address); };
+    const auto is_it = [&](const binary::amd::amd_kernel& each) { return each.name == owner->names.at(address); };
     return kernel{*std::find_if(owner->kernels.begin(), owner->kernels.end(), is_it),
                   reinterpret_cast<void (*)(void**)>(symbol(address)), *owner->code};
   }
@@ -80,11 +81,12 @@ struct program {
 
   bool load(module& one, const std::string& processor) {
     const binary::loaded_file file = binary::loaded_files().front();
-    const std::vector<binary::bundle_entry> entries = binary::read_bundle(file.memory_at(one.wrapper->bundle));
-    const auto suits = [&](const binary::bundle_entry& entry) { return entry.processor() == processor; };
+    const std::vector<binary::amd::bundle_entry> entries =
+        binary::amd::read_bundle(file.memory_at(one.wrapper->bundle));
+    const auto suits = [&](const binary::amd::bundle_entry& entry) { return entry.processor() == processor; };
     const auto entry = std::find_if(entries.begin(), entries.end(), suits);
     if (entry == entries.end()) return false;
-    one.kernels = binary::read_code_object(entry->content).kernels;
+    one.kernels = binary::amd::read_code_object(entry->content).kernels;
 
     const char* const folder = std::getenv("STAND_IN_KERNELS");
     const std::string path =

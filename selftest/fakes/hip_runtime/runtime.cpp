@@ -38,7 +38,7 @@ void stand_in_add_module(void* const* symbols, char* lds, char* lds_end) {
   for (; *symbols != nullptr; symbols += 2) added.symbols[static_cast<const char*>(symbols[0])] = symbols[1];
 }
 
-void** __hipRegisterFatBinary(const binary::bundle_wrapper* wrapper) {
+void** __hipRegisterFatBinary(const binary::amd::bundle_wrapper* wrapper) {
   return reinterpret_cast<void**>(&this_program().modules.emplace_back(module{wrapper}));
 }
 void __hipUnregisterFatBinary(void**) {}

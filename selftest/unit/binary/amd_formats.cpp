@@ -6,10 +6,11 @@
 #include <string>
 #include <vector>
 
-#include <ktest/binary/amd_occupancy.hpp>
-#include <ktest/binary/amdgcn.hpp>
-#include <ktest/binary/offload_bundle.hpp>
-#include <ktest/binary/rocm.hpp>
+#include <ktest/binary/amd/amdgcn.hpp>
+#include <ktest/binary/amd/occupancy.hpp>
+#include <ktest/binary/amd/offload_bundle.hpp>
+#include <ktest/binary/amd/rocm.hpp>
+#include <ktest/binary/amd/wrappers.hpp>
 #include <ktest/codegen/amd_module.hpp>
 #include <ktest/support/run_tool.hpp>
 
@@ -19,6 +20,7 @@ namespace {
 
 using namespace ktest::detail;
 using namespace ktest::detail::binary;
+using namespace ktest::detail::binary::amd;
 using namespace std::string_literals;
 using selftest::put;
 

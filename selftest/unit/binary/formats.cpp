@@ -7,18 +7,19 @@
 #include <string>
 #include <vector>
 
-#include <ktest/binary/decompress.hpp>
-#include <ktest/binary/elf.hpp>
+#include <ktest/binary/common/decompress.hpp>
+#include <ktest/binary/common/elf.hpp>
+#include <ktest/binary/common/host_symbols.hpp>
 #include <ktest/binary/embedded_code.hpp>
-#include <ktest/binary/fat_binary.hpp>
-#include <ktest/binary/host_symbols.hpp>
-#include <ktest/binary/ptxas.hpp>
+#include <ktest/binary/nvidia/fat_binary.hpp>
+#include <ktest/binary/nvidia/ptxas.hpp>
 
 #include "builders.hpp"
 
 namespace {
 
 using namespace ktest::detail::binary;
+using namespace ktest::detail::binary::nvidia;
 namespace build = selftest;
 using ktest::detail::support::contains;
 using ktest::detail::support::join;
@@ -34,7 +35,7 @@ std::string three_images() {
 std::string error_in(std::string_view fat_binary) {
   try {
     for (const image& found : read_fat_binary(fat_binary)) {
-      if (!decompress(found)) return "the library is missing";
+      if (!decompress_image(found)) return "the library is missing";
     }
     return "";
   } catch (const malformed& error) {
@@ -56,7 +57,7 @@ TEST_CASE("a fat binary gives each image's kind, architecture, options and conte
   CHECK(images[0].target.name() == "sm_75");
   CHECK(images[2].target.name() == "sm_90a");
   CHECK(std::string(images[0].ptxas_options) == "-O2 -g");
-  for (const image& found : images) CHECK(std::string(until_nul(decompress(found).value())) == content);
+  for (const image& found : images) CHECK(std::string(until_nul(decompress_image(found).value())) == content);
 
   const std::string alone = fat_binary_of(images[2]);
   CHECK(alone == build::fat_binary(build::image(1, 90, content, build::zstd | build::variant_a)));
@@ -66,7 +67,7 @@ TEST_CASE("an image that shrank enormously is still decompressed") {
   const std::string run(100000, '0');
   const std::string bytes = build::fat_binary(build::image(1, 75, run, build::zstd));
   CHECK(bytes.size() < 200);
-  CHECK(decompress(read_fat_binary(bytes).at(0)).value() == run);
+  CHECK(decompress_image(read_fat_binary(bytes).at(0)).value() == run);
 }
 
 TEST_CASE("an unknown or inconsistent fat binary is refused with what was found") {

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include <ktest/binary/cubin.hpp>
-#include <ktest/binary/occupancy.hpp>
-#include <ktest/binary/ptxas_report.hpp>
+#include <ktest/binary/nvidia/cubin.hpp>
+#include <ktest/binary/nvidia/occupancy.hpp>
+#include <ktest/binary/nvidia/ptxas_report.hpp>
 #include <ktest/codegen/snapshots/normalise.hpp>
 #include <ktest/codegen/sources/compile_commands.hpp>
 #include <ktest/codegen/sources/flags.hpp>
@@ -27,7 +27,7 @@ using core::view;
 using words = std::vector<std::string>;
 
 /// -1 where the toolkit does not know the architecture.
-int toolkits_groups(const binary::multiprocessor& room, const binary::group_needs& needs) {
+int toolkits_groups(const binary::nvidia::multiprocessor& room, const binary::nvidia::group_needs& needs) {
   cudaOccDeviceProp device;
   device.computeMajor = static_cast<int>(room.architecture / 10);
   device.computeMinor = static_cast<int>(room.architecture % 10);
@@ -55,14 +55,14 @@ TEST_CASE("occupancy equals that of the toolkit's cuda_occupancy.h") {
   std::mt19937 random(5);
   const auto up_to = [&](unsigned most) { return static_cast<int>(random() % (most + 1)); };
   int known = 0;
-  for (const binary::multiprocessor& room : binary::multiprocessors) {
+  for (const binary::nvidia::multiprocessor& room : binary::nvidia::multiprocessors) {
     if (toolkits_groups(room, {32, 0, 32}) < 0) continue;
     ++known;
     for (int round = 0; round < 20000; ++round) {
-      const binary::group_needs needs{1 + (up_to(1100) >> up_to(3)),
-                                      static_cast<std::size_t>(up_to(48 << 10) >> up_to(16)),
-                                      1 + (up_to(254) >> up_to(3)), up_to(16) >> up_to(4)};
-      if (binary::resident_groups(room, needs) == toolkits_groups(room, needs)) continue;
+      const binary::nvidia::group_needs needs{1 + (up_to(1100) >> up_to(3)),
+                                              static_cast<std::size_t>(up_to(48 << 10) >> up_to(16)),
+                                              1 + (up_to(254) >> up_to(3)), up_to(16) >> up_to(4)};
+      if (binary::nvidia::resident_groups(room, needs) == toolkits_groups(room, needs)) continue;
       FAIL("sm_" << room.architecture << ": " << needs.threads << " threads, " << needs.shared_bytes << " bytes, "
                  << needs.registers << " registers, " << needs.barriers << " barriers");
     }
@@ -71,7 +71,7 @@ TEST_CASE("occupancy equals that of the toolkit's cuda_occupancy.h") {
 }
 
 TEST_CASE("ptxas's report gives each entry its own callees, whichever fields it has") {
-  const binary::ptxas_report report = binary::read_ptxas_report(R"(ptxas info    : 24 bytes gmem
+  const binary::nvidia::ptxas_report report = binary::nvidia::read_ptxas_report(R"(ptxas info    : 24 bytes gmem
 ptxas info    : Compiling entry function 'a' for 'sm_90'
 ptxas info    : Function properties for a
     104 bytes stack frame, 1 bytes spill stores, 2 bytes spill loads
@@ -82,17 +82,17 @@ ptxas info    : Compiling entry function 'b' for 'sm_90'
 ptxas info    : Used 4 registers
 ptxas info    : Compiling entry function 'cut' for 'sm_90')");
   REQUIRE(report.entries.size() == 2);
-  const binary::entry_report& first = report.entries.at("a");
+  const binary::nvidia::entry_report& first = report.entries.at("a");
   CHECK((first.registers == 32 && first.shared_bytes == 40));
   CHECK((first.functions.at("a").frame_bytes == 104 && first.functions.at("f").spill_load_bytes == 200));
-  const binary::entry_report& second = report.entries.at("b");
+  const binary::nvidia::entry_report& second = report.entries.at("b");
   CHECK((second.registers == 4 && second.shared_bytes == 0 && second.functions.empty()));
 }
 
 TEST_CASE("a cubin's attributes are held to their bounds") {
-  const auto ignore = [](binary::attribute, std::string_view) {};
-  CHECK_THROWS_AS(binary::for_each_attribute({"\4\x2f\10\0abcd", 8}, ignore), binary::malformed);
-  CHECK_THROWS_AS(binary::for_each_attribute("\4\x2f", ignore), binary::malformed);
+  const auto ignore = [](binary::nvidia::attribute, std::string_view) {};
+  CHECK_THROWS_AS(binary::nvidia::for_each_attribute({"\4\x2f\10\0abcd", 8}, ignore), binary::malformed);
+  CHECK_THROWS_AS(binary::nvidia::for_each_attribute("\4\x2f", ignore), binary::malformed);
 }
 
 TEST_CASE("only a cycle of calls, or alloca, leaves a stack without a bound") {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <ktest/codegen/codegen.hpp>
+#include <ktest/codegen/unpacker.hpp>
 
 #include "workbench.hpp"
 
@@ -178,7 +179,7 @@ TEST_CASE_FIXTURE(workbench, "ktest::kernels matches qualified names, and never 
   settings.shown = {core::view::ptx};
   const auto matches = [&](const std::string& pattern) {
     std::string titles;
-    for (const codegen::listing& found : check({named(pattern), {}}).listings) {
+    for (const core::listing& found : check({named(pattern), {}}).listings) {
       titles += found.title.substr(0, found.title.find(" for")) + ";";
     }
     return titles;
@@ -326,7 +327,7 @@ TEST_CASE_FIXTURE(workbench, "a ptxas that is too old gives way to the next, and
 
 TEST_CASE_FIXTURE(workbench, "cuobjdump's banner is dropped, and its failing or hanging is named") {
   const std::string bytes = fat_binary(image(1, 75, ".version 8.0\n.target sm_75\n", zstd));
-  const auto stored = ktest::detail::binary::read_fat_binary(bytes).at(0);
+  const auto stored = ktest::detail::binary::nvidia::read_fat_binary(bytes).at(0);
   codegen::unpacker unpack(settings);
   CHECK_THROWS_AS((void)unpack.through_cuobjdump(stored, limit), codegen::skipped);
   install("cuobjdump", "printf 'arch = sm_75\\n\\n.version 8.0\\n'");

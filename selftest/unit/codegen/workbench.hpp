@@ -7,11 +7,14 @@
 
 #include <cstdlib>
 #include <deque>
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include <ktest/binary/embedded_code.hpp>
 #include <ktest/codegen/codegen.hpp>
+#include <ktest/support/file.hpp>
+#include <ktest/support/glob.hpp>
 
 #include "../binary/builders.hpp"
 
@@ -82,8 +85,8 @@ class workbench {
   }
 
   /// Made on first use, from all that was added before.
-  codegen::program& program() {
-    if (!program_) program_.emplace(registrations_, settings, code);
+  codegen::checker& program() {
+    if (!program_) program_ = codegen::make_checker(registrations_, settings, &code);
     return *program_;
   }
 
@@ -98,7 +101,7 @@ class workbench {
   std::string folder_ = "/tmp/ktest-toolkit-XXXXXX";
   std::deque<std::string> kept_;
   std::vector<core::kernel_registration> registrations_;
-  std::optional<codegen::program> program_;
+  std::unique_ptr<codegen::checker> program_;
 };
 
 }  // namespace selftest

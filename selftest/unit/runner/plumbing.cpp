@@ -61,7 +61,7 @@ TEST_CASE("each of ktest's flags is read from its variable, and is in the help")
   REQUIRE(run.group_sizes.size() == 2);
   CHECK((run.group_sizes[0].x == 48 && run.group_sizes[0].y == 1 && run.group_sizes[1].y == 4 &&
          run.group_sizes[1].z == 2));
-  CHECK(run.code.shown == std::set{ktest::detail::core::view::ptx});
+  CHECK(run.code.shown == std::vector{ktest::detail::core::view::ptx});
   CHECK(run.device == 2);
   CHECK(run.code.cuda_path == "cuda");
   CHECK(run.timeout == 1.5);

@@ -1,1 +1,1 @@
-main_parts += files()
+main_parts += files('codegen.cpp')

@@ -10,8 +10,9 @@
 #include <string>
 #include <string_view>
 
-#include <ktest/binary/architecture.hpp>
-#include <ktest/codegen/verdict.hpp>
+#include <ktest/binary/common/architecture.hpp>
+#include <ktest/codegen/model/settings.hpp>
+#include <ktest/codegen/model/verdict.hpp>
 #include <ktest/support/folder.hpp>
 #include <ktest/support/text.hpp>
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <system_error>
 
+#include <ktest/codegen/codegen.hpp>
 #include <ktest/codegen/snapshots/file.hpp>
-#include <ktest/codegen/verdict.hpp>
 #include <ktest/support/diff.hpp>
 #include <ktest/support/folder.hpp>
 
@@ -15,12 +15,10 @@ namespace ktest::detail::codegen {
 
 inline constexpr std::size_t most_diff_lines = 200;
 
-class snapshot_keeper {
+class snapshot_keeper final : public snapshot_writer {
  public:
-  enum class outcome { unchanged, created, rewritten };
-
   /// Throws `failed`, and the file is then as it was before the run.
-  outcome bless(const std::string& path, const std::string& text, const std::string& test) {
+  outcome bless(const std::string& path, const std::string& text, const std::string& test) override {
     try {
       const auto earlier = claims_.find(path);
       return earlier == claims_.end() ? first_claim(path, text, test) : further_claim(path, text, earlier->second);

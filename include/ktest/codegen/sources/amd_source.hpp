@@ -22,17 +22,17 @@ class amd_source {
   void gather(const compilation& job, std::string compiled, view looked_at, evidence& found) {
     const binary::architecture target = job.target;
     amd_machine_code& code = opened(std::move(compiled), target);
-    const std::vector<binary::amd_kernel>& kernels = code.facts().kernels;
+    const std::vector<binary::amd::amd_kernel>& kernels = code.facts().kernels;
     specimen made{name_, target};
     if (looked_at == view::amdgcn) {
       made.text = code.text("", limit_).text;
-      const auto is_empty = [&](const binary::amd_kernel& kernel) { return code.does_nothing(kernel); };
+      const auto is_empty = [&](const binary::amd::amd_kernel& kernel) { return code.does_nothing(kernel); };
       made.does_nothing = kernels.empty() ? made.text.empty() : std::all_of(kernels.begin(), kernels.end(), is_empty);
     } else {
       if (kernels.empty()) throw failed("the source has no kernel", "resources are those of a kernel");
       // Without the device library, as OpenCL is compiled, the code itself does not tell.
       if (!code.facts().is_optimised || job.has("-O0")) throw skipped(built_without_optimising);
-      for (const binary::amd_kernel& kernel : kernels) made.kernels.push_back(code.resources(kernel, limit_));
+      for (const binary::amd::amd_kernel& kernel : kernels) made.kernels.push_back(code.resources(kernel, limit_));
     }
     found.assembled_for.insert(target);
     found.specimens.push_back(std::move(made));
@@ -56,7 +56,7 @@ class amd_source {
 
   static std::string_view code_object_in(std::string_view bytes, std::string& storage) {
     if (support::starts_with(bytes, ELFMAG)) return bytes;
-    const std::vector<binary::bundle_entry> entries = open_bundle(bytes, storage);
+    const std::vector<binary::amd::bundle_entry> entries = open_bundle(bytes, storage);
     if (entries.size() != 1) throw binary::malformed("it holds other than one architecture's code");
     return entries.front().content;
   }

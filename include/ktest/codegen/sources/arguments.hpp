@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include <ktest/binary/architecture.hpp>
-#include <ktest/binary/toolkit.hpp>
+#include <ktest/binary/common/architecture.hpp>
+#include <ktest/binary/nvidia/toolkit.hpp>
 #include <ktest/codegen/sources/compilers.hpp>
 #include <ktest/codegen/sources/flags.hpp>
 #include <ktest/codegen/sources/toolkit_root.hpp>
@@ -59,7 +59,7 @@ using words = std::vector<std::string>;
     result.emplace_back("-nocudalib");
     return result;
   }
-  const std::vector<std::string> nvccs = binary::find_tools("nvcc", chosen.cuda_path);
+  const std::vector<std::string> nvccs = binary::nvidia::find_tools("nvcc", chosen.cuda_path);
   const fs::path root = job.has("--cuda-path") || nvccs.empty() ? "" : toolkit_root(nvccs.front());
   if (!root.empty()) {
     result.push_back("--cuda-path=" + root.string());

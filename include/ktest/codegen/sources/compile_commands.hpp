@@ -6,8 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include <ktest/codegen/model/settings.hpp>
+#include <ktest/codegen/model/verdict.hpp>
 #include <ktest/codegen/sources/test_folder.hpp>
-#include <ktest/codegen/verdict.hpp>
 #include <ktest/support/json.hpp>
 #include <ktest/support/text.hpp>
 #include <ktest/support/words.hpp>

@@ -8,10 +8,11 @@
 #include <string>
 #include <vector>
 
-#include <ktest/binary/rocm.hpp>
-#include <ktest/binary/toolkit.hpp>
+#include <ktest/binary/amd/rocm.hpp>
+#include <ktest/binary/nvidia/toolkit.hpp>
+#include <ktest/codegen/model/settings.hpp>
+#include <ktest/codegen/model/verdict.hpp>
 #include <ktest/codegen/sources/compile_commands.hpp>
-#include <ktest/codegen/verdict.hpp>
 #include <ktest/support/text.hpp>
 
 namespace ktest::detail::codegen {
@@ -54,14 +55,14 @@ enum class family { cuda, hip, clang };
     if (is_nvcc ? !needs_clang && chosen.cuda_path.empty() : is_named_like_clang(own)) return {own, !is_nvcc};
   }
   if (needs_clang) {
-    std::vector<std::string> found = binary::find_rocm_or_llvm(needed == family::hip ? "hipcc" : "clang");
-    if (found.empty()) found = binary::find_rocm_or_llvm("clang");
+    std::vector<std::string> found = binary::amd::find_rocm_or_llvm(needed == family::hip ? "hipcc" : "clang");
+    if (found.empty()) found = binary::amd::find_rocm_or_llvm("clang");
     if (!found.empty()) return {fs::absolute(found.front()), true};
     throw skipped(std::string(needed == family::hip ? "hipcc" : "clang") +
                   " was not found (put it on PATH, or pass --compiler=PATH)");
   }
-  const std::vector<std::string> found = binary::find_tools("nvcc", chosen.cuda_path);
-  if (found.empty()) throw skipped(binary::tool_is_missing("nvcc", chosen.cuda_path));
+  const std::vector<std::string> found = binary::nvidia::find_tools("nvcc", chosen.cuda_path);
+  if (found.empty()) throw skipped(binary::nvidia::tool_is_missing("nvcc", chosen.cuda_path));
   return {fs::absolute(found.front()), false};
 }
 

@@ -10,7 +10,7 @@
 #include <utility>
 #include <variant>
 
-#include <ktest/binary/fat_binary.hpp>
+#include <ktest/binary/nvidia/fat_binary.hpp>
 #include <ktest/codegen/blame.hpp>
 #include <ktest/codegen/evidence.hpp>
 #include <ktest/codegen/nvidia_resources.hpp>
@@ -71,8 +71,8 @@ class nvidia_source {
  private:
   /// With ptxas's options.
   static std::pair<std::string, std::string> ptx_in(const std::string& fat_binary, binary::architecture target) {
-    for (const binary::image& stored : binary::read_fat_binary(fat_binary)) {
-      if (stored.kind == binary::image_kind::ptx && stored.target == target &&
+    for (const binary::nvidia::image& stored : binary::nvidia::read_fat_binary(fat_binary)) {
+      if (stored.kind == binary::nvidia::image_kind::ptx && stored.target == target &&
           stored.method == binary::compression::none) {
         return {std::string(binary::until_nul(stored.payload)), std::string(stored.ptxas_options)};
       }
@@ -87,7 +87,7 @@ class nvidia_source {
       result.text = ptx::plain_text(whole);
       result.does_nothing = std::all_of(whole.definitions.begin(), whole.definitions.end(), ptx::does_nothing);
     } else if (looked_at == view::sass) {
-      binary::sass_text sass = made->sass("", settings_, limit_);
+      binary::nvidia::sass_text sass = made->sass("", settings_, limit_);
       result.text = std::move(sass.text);
       result.does_nothing = sass.does_nothing;
     } else {

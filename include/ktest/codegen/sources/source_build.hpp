@@ -12,7 +12,7 @@
 #include <variant>
 #include <vector>
 
-#include <ktest/binary/ptxas.hpp>
+#include <ktest/binary/nvidia/ptxas.hpp>
 #include <ktest/codegen/sources/arguments.hpp>
 #include <ktest/codegen/sources/diagnostics.hpp>
 #include <ktest/codegen/sources/workshop.hpp>
@@ -103,14 +103,14 @@ class source_build {
   [[nodiscard]] std::variant<step_result, std::string> assembled(const std::string& ptx, const std::string& options,
                                                                  binary::architecture target,
                                                                  const fs::path& compiler) {
-    std::vector<std::string> programs = binary::find_tools("ptxas", settings_.cuda_path);
+    std::vector<std::string> programs = binary::nvidia::find_tools("ptxas", settings_.cuda_path);
     const fs::path sibling = compiler.empty() ? "" : support::resolved(compiler).parent_path() / "ptxas";
     if (settings_.cuda_path.empty() && support::is_file(sibling)) programs.insert(programs.begin(), sibling);
 
-    std::string obstacle = binary::tool_is_missing("ptxas", settings_.cuda_path);
+    std::string obstacle = binary::nvidia::tool_is_missing("ptxas", settings_.cuda_path);
     for (const std::string& program : programs) {
       support::tool_call call{program,
-                              binary::ptxas_arguments(target, options, {}, support::tool_product_path),
+                              binary::nvidia::ptxas_arguments(target, options, {}, support::tool_product_path),
                               ptx,
                               limit_.allow_for(1),
                               std::size_t{1} << 20,
@@ -119,7 +119,7 @@ class source_build {
       const auto [run, is_new] = runs_.try_emplace({program, target.name(), options, ptx});
       if (is_new) run->second = support::run_tool(call);
       limit_.restart();
-      const std::string unfit = binary::why_unfit(run->second, program);
+      const std::string unfit = binary::nvidia::why_unfit(run->second, program);
       // Here the options are the user's own, so one that ptxas does not know is a mistake.
       if (unfit.empty() || support::contains(unfit, "Unknown option")) return step_of(run->second, target);
       obstacle = "no ptxas suits this PTX for " + target.name() + " (" + unfit + ")";

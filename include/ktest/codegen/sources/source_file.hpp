@@ -11,8 +11,9 @@
 
 #include <ktest/codegen/architectures.hpp>
 #include <ktest/codegen/expectations.hpp>
+#include <ktest/codegen/model/settings.hpp>
+#include <ktest/codegen/model/verdict.hpp>
 #include <ktest/codegen/sources/test_folder.hpp>
-#include <ktest/codegen/verdict.hpp>
 #include <ktest/codegen/views.hpp>
 #include <ktest/ptx/lexer.hpp>
 

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include <ktest/binary/toolkit.hpp>
+#include <ktest/binary/nvidia/toolkit.hpp>
 #include <ktest/codegen/sources/source_file.hpp>
 #include <ktest/support/folder.hpp>
 #include <ktest/support/run_tool.hpp>

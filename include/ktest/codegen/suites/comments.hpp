@@ -8,9 +8,10 @@
 #include <utility>
 #include <vector>
 
+#include <ktest/codegen/model/settings.hpp>
+#include <ktest/codegen/model/verdict.hpp>
 #include <ktest/codegen/sources/source_file.hpp>
 #include <ktest/codegen/suites/comment_finder.hpp>
-#include <ktest/codegen/verdict.hpp>
 #include <ktest/codegen/views.hpp>
 #include <ktest/core/code_test.hpp>
 #include <ktest/match/match.hpp>

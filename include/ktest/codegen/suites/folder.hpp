@@ -7,9 +7,10 @@
 #include <system_error>
 #include <vector>
 
+#include <ktest/codegen/model/settings.hpp>
+#include <ktest/codegen/model/verdict.hpp>
 #include <ktest/codegen/snapshots/file.hpp>
 #include <ktest/codegen/sources/source_file.hpp>
-#include <ktest/codegen/verdict.hpp>
 
 namespace ktest::detail::codegen {
 

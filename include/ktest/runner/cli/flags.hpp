@@ -52,7 +52,7 @@ inline constexpr own_flag own_flags[] = {
     {"arch", "", "sm_80,sm_90", "assemble for these architectures as well",
      [](settings& to, const std::string& value) { read_architectures(value, to.code.further_architectures); }},
     {"show", "", "VIEW", "print what the checks see: ptx, sass, amdgcn, resources, ir or messages",
-     [](settings& to, const std::string& value) { to.code.shown.merge(read_views(value)); }},
+     [](settings& to, const std::string& value) { read_views(value, to.code.shown); }},
     {"bless", "", "", "write the snapshots that are missing or differ",
      [](settings& to, const std::string& value) { to.code.blesses = read_switch(value); }},
     {"compiler", "", "PATH", "compile sources with this nvcc, clang or hipcc",

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include <ktest/codegen/architectures.hpp>
 #include <ktest/core/result.hpp>
 #include <ktest/runner/cli/settings.hpp>
 #include <ktest/runner/report/escape.hpp>
@@ -43,7 +42,7 @@ namespace ktest::detail::runner {
   const auto add = [&](const char* name, const std::string& value) {
     command += value.empty() ? "" : name + shell_word(value);
   };
-  add(" --arch=", support::replace_all(codegen::names_of(code.further_architectures), " ", ""));
+  add(" --arch=", support::join(code.further_architectures, ","));
   add(" --compiler=", code.compiler);
   add(" --compiler-flags=", support::join(flags, " "));
   add(" --source-root=", code.source_root);

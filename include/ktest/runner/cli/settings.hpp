@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include <ktest/codegen/verdict.hpp>
+#include <ktest/codegen/model/settings.hpp>
 #include <ktest/core/shape.hpp>
 
 namespace ktest::detail::runner {

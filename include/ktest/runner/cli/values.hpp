@@ -4,15 +4,13 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <ktest/codegen/architectures.hpp>
-#include <ktest/codegen/views.hpp>
+#include <ktest/codegen/codegen.hpp>
 #include <ktest/runner/cli/settings.hpp>
-#include <ktest/support/folder.hpp>
+#include <ktest/support/file.hpp>
 #include <ktest/support/text.hpp>
 #include <ktest/support/words.hpp>
 
@@ -65,27 +63,19 @@ namespace ktest::detail::runner {
   throw usage_error("it takes one of console, tap and junit; with --out the console's report is shown as well");
 }
 
-[[nodiscard]] inline std::set<core::view> read_views(std::string_view value) {
-  std::set<core::view> shown;
-  for (const std::string_view piece : support::split(value, ',')) {
-    const std::string_view name = support::trim(piece);
-    const auto is_it = [&](const codegen::view_facts& known) {
-      return name == (codegen::shows_messages(known.which) ? known.noun : known.name);
-    };
-    const auto* const found = std::find_if(std::begin(codegen::views), std::end(codegen::views), is_it);
-    if (found == std::end(codegen::views)) throw usage_error("it takes ptx, sass, amdgcn, resources, ir or messages");
-    shown.insert(found->which);
+inline void read_views(std::string_view value, std::vector<core::view>& into) {
+  for (const std::string_view name : support::split(value, ',')) {
+    const std::optional<core::view> found = codegen::find_view(support::trim(name));
+    if (!found) throw usage_error("it takes ptx, sass, amdgcn, resources, ir or messages");
+    into.push_back(*found);
   }
-  return shown;
 }
 
-inline void read_architectures(std::string_view value, std::set<binary::architecture>& into) {
+inline void read_architectures(std::string_view value, std::vector<std::string>& into) {
   for (const std::string_view name : support::split(value, ',')) {
-    const auto range = codegen::parse_range(support::trim(name), codegen::as_option);
-    if (!range || range->what != codegen::architecture_range::kind::exactly) {
+    if (!codegen::is_architecture(support::trim(name)))
       throw usage_error("it takes architectures, such as sm_80,sm_90a");
-    }
-    into.insert(range->first);
+    into.emplace_back(support::trim(name));
   }
 }
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -70,11 +70,11 @@ class code_tests {
   }
 
   /// It hears of all upcoming tests first, so that each module is assembled once.
-  [[nodiscard]] codegen::program& code(const device_report& device) {
+  [[nodiscard]] codegen::checker& code(const device_report& device) {
     if (code_) return *code_;
     codegen::settings chosen = run_.code;
     chosen.tools_at_once = static_cast<std::size_t>(std::max(1L, ::sysconf(_SC_NPROCESSORS_ONLN) / run_.jobs));
-    code_.emplace(program_registry().kernels, chosen);
+    code_ = codegen::make_checker(program_registry().kernels, chosen);
 
     const placeholder_device placeholder;
     for (const std::size_t index : upcoming_) {
@@ -92,7 +92,7 @@ class code_tests {
   const catalogue& all_;
   const std::vector<std::size_t>& upcoming_;
   const settings& run_;
-  std::optional<codegen::program> code_;
+  std::unique_ptr<codegen::checker> code_;
 };
 
 }  // namespace ktest::detail::runner

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include <ktest/codegen/expectations.hpp>
+#include <ktest/codegen/codegen.hpp>
 #include <ktest/runner/execution/running_test.hpp>
 
 namespace ktest::detail::runner {
@@ -53,32 +53,11 @@ inline void release_stream(running_test* test, const core::stream_handle& handle
 
 inline void check_text(running_test& test, const char* site, std::string_view text, std::size_t dropped,
                        const std::vector<core::expectation>& written) {
-  std::string detail;
-  const auto add = [&](const std::vector<codegen::unmet>& all) {
-    for (const codegen::unmet& each : all) detail += each.heading() + "\n" + support::indent(each.report.message, "  ");
-  };
-  codegen::expectations wanted(written);
-  add(wanted.malformed());
-  const codegen::text_checks& checks = wanted.checks_for({static_cast<unsigned>(test.device.limits().architecture)});
-  if (detail.empty() && checks.empty()) detail = "no directive applies to this device, so nothing was checked";
-  const bool is_misuse = !detail.empty();
-  if (!is_misuse) add(checks.run(text));
-  if (detail.empty() && text.empty() && !checks.any_positive)
-    detail = "the text is empty, and every check only says what must be absent";
-  const auto needs_all = [](const core::expectation& each) {
-    using kind = core::expectation::kind;
-    if (each.what != kind::directives) return each.what != kind::has;
-    const auto is_used = [&](const char* suffix) { return support::contains(each.text, suffix); };
-    return is_used("-NOT") || is_used("-NEXT") || is_used("-SAME") || is_used("-EMPTY");
-  };
-  if (detail.empty() && dropped != 0 && std::any_of(written.begin(), written.end(), needs_all)) {
-    detail =
-        "the stream dropped some text, so what is absent or adjacent, and any count, is unknown\nmake it larger, or "
-        "check its str()";
-  }
-  if (detail.empty()) return test.record.check();
-  core::failure failure = failure_at_site(site, detail);
-  failure.of_check = !is_misuse;
+  const codegen::text_verdict verdict =
+      codegen::check_text(text, dropped != 0, written, static_cast<unsigned>(test.device.limits().architecture));
+  if (verdict.problem.empty()) return test.record.check();
+  core::failure failure = failure_at_site(site, verdict.problem);
+  failure.of_check = !verdict.is_misuse;
   test.fail(failure);
 }
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <ktest/codegen/codegen.hpp>
 #include <ktest/launch/fit.hpp>
 #include <ktest/launch/plan.hpp>
 #include <ktest/launch/request.hpp>
@@ -29,7 +30,7 @@ namespace runner {
 [[nodiscard]] inline std::string name_of_kernel(const void* kernel) {
   for (const core::kernel_registration& known : program_registry().kernels) {
     if (known.kernel != kernel) continue;
-    const std::string name = binary::kernel_name(known.entry_name);
+    const std::string name = codegen::kernel_name(known.entry_name);
     return support::starts_with(name, "ktest::detail::") ? "the test's kernel" : name;
   }
   return "a kernel";

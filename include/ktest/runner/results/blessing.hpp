@@ -4,19 +4,19 @@
 #include <string>
 #include <vector>
 
-#include <ktest/codegen/snapshots/keeper.hpp>
+#include <ktest/codegen/codegen.hpp>
 #include <ktest/runner/results/result_builder.hpp>
 
 namespace ktest::detail::runner {
 
 /// A snapshot that stays has been checked. One that is written has not, so it alone passes no test.
-inline void bless(result_builder& result, const std::string& test, codegen::snapshot_keeper& keeper) {
-  using outcome = codegen::snapshot_keeper::outcome;
+inline void bless(result_builder& result, const std::string& test, codegen::snapshot_writer& writer) {
+  using outcome = codegen::snapshot_writer::outcome;
   const std::vector<core::listing> snapshots = result.take_blessings();
   if (result.has_failed()) return;  // its worker may have died between two of them
   for (const auto& [path, text] : snapshots) {
     try {
-      const outcome done = keeper.bless(path, text, test);
+      const outcome done = writer.bless(path, text, test);
       done == outcome::unchanged ? result.checked()
                                  : result.noted((done == outcome::created ? "wrote " : "rewrote ") + path);
       result.assembled();

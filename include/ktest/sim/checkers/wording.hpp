@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include <ktest/binary/bytes.hpp>
+#include <ktest/binary/common/bytes.hpp>
 #include <ktest/sim/checkers/origins.hpp>
 #include <ktest/sim/execution/whereabouts.hpp>
 #include <ktest/sim/memory/windows.hpp>

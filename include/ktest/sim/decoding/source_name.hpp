@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include <ktest/binary/kernel_name.hpp>
+#include <ktest/binary/common/kernel_name.hpp>
 #include <ktest/support/text.hpp>
 
 namespace ktest::detail::sim {

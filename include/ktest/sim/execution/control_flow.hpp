@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <ktest/binary/bytes.hpp>
+#include <ktest/binary/common/bytes.hpp>
 #include <ktest/sim/decoding/program.hpp>
 #include <ktest/sim/decoding/translate.hpp>
 #include <ktest/sim/execution/barrier.hpp>

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include <ktest/binary/bytes.hpp>
+#include <ktest/binary/common/bytes.hpp>
 #include <ktest/sim/execution/barrier.hpp>
 #include <ktest/sim/execution/whereabouts.hpp>
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include <ktest/binary/bytes.hpp>
+#include <ktest/binary/common/bytes.hpp>
 #include <ktest/sim/execution/digest.hpp>
 #include <ktest/sim/execution/whereabouts.hpp>
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include <ktest/binary/kernel_name.hpp>
+#include <ktest/binary/common/kernel_name.hpp>
 #include <ktest/ptx/source_lines.hpp>
 #include <ktest/sim/decoding/source_name.hpp>
 #include <ktest/sim/execution/state.hpp>

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include <ktest/binary/bytes.hpp>
+#include <ktest/binary/common/bytes.hpp>
 #include <ktest/sim/decoding/decoder.hpp>
 #include <ktest/sim/memory/images.hpp>
 #include <ktest/sim/memory/locate.hpp>

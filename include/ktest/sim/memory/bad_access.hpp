@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include <ktest/binary/bytes.hpp>
+#include <ktest/binary/common/bytes.hpp>
 #include <ktest/sim/decoding/source_name.hpp>
 #include <ktest/sim/execution/state.hpp>
 #include <ktest/sim/memory/target.hpp>

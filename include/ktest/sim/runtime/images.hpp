@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include <ktest/binary/decompress.hpp>
+#include <ktest/binary/common/decompress.hpp>
 #include <ktest/binary/embedded_code.hpp>
-#include <ktest/binary/fat_binary.hpp>
+#include <ktest/binary/nvidia/fat_binary.hpp>
 #include <ktest/sim/runtime/devices.hpp>
 #include <ktest/sim/runtime/handles.hpp>
 #include <ktest/sim/runtime/refusal.hpp>
@@ -27,14 +27,14 @@ struct ptx_image {
 
 /// CUDA's calls take a fat binary with no length, so its own header is trusted for that.
 [[nodiscard]] inline std::string_view fat_binary_at(const void* start) {
-  binary::fat_binary_header header{};
+  binary::nvidia::fat_binary_header header{};
   std::memcpy(&header, start, sizeof header);
   return {static_cast<const char*>(start), header.header_size + header.images_size};
 }
 
 /// One for each source file: several after a device link.
-[[nodiscard]] inline std::vector<std::string_view> fat_binaries_of(const binary::fat_binary_wrapper& wrapper) {
-  using format = binary::fat_binary_wrapper;
+[[nodiscard]] inline std::vector<std::string_view> fat_binaries_of(const binary::nvidia::fat_binary_wrapper& wrapper) {
+  using format = binary::nvidia::fat_binary_wrapper;
   if (wrapper.magic != format::known_magic ||
       (wrapper.version != format::one_file && wrapper.version != format::device_link)) {
     throw binary::malformed("the fat binary's wrapper is of an unknown kind");
@@ -48,9 +48,10 @@ struct ptx_image {
 }
 
 /// PTX runs on every later device; machine code only within its major version.
-[[nodiscard]] inline bool can_run(const device_model& model, binary::image_kind kind, binary::architecture target) {
+[[nodiscard]] inline bool can_run(const device_model& model, binary::nvidia::image_kind kind,
+                                  binary::architecture target) {
   if (target.variant == 'a') return target.number == model.architecture;
-  const bool is_portable = kind != binary::image_kind::cubin && target.variant == 0;
+  const bool is_portable = kind != binary::nvidia::image_kind::cubin && target.variant == 0;
   return target.number <= model.architecture && (is_portable || target.number / 10 == model.architecture / 10);
 }
 
@@ -64,11 +65,11 @@ struct image_choice {
                                                 const device_model& model) {
   image_choice result;
   for (const std::string_view fat_binary : fat_binaries) {
-    std::optional<binary::image> best;
+    std::optional<binary::nvidia::image> best;
     bool has_other_code = false;
-    for (const binary::image& each : binary::read_fat_binary(fat_binary)) {
+    for (const binary::nvidia::image& each : binary::nvidia::read_fat_binary(fat_binary)) {
       if (!can_run(model, each.kind, each.target)) continue;
-      if (each.kind != binary::image_kind::ptx) {
+      if (each.kind != binary::nvidia::image_kind::ptx) {
         has_other_code = true;
       } else if (!best || best->target < each.target) {
         best = each;
@@ -78,7 +79,7 @@ struct image_choice {
       result.has_only_machine_code |= has_other_code;
       continue;
     }
-    const std::optional<std::string> content = binary::decompress(*best);
+    const std::optional<std::string> content = binary::nvidia::decompress_image(*best);
     if (!content) {
       throw unsupported_use(std::string("compressed PTX without ") + binary::library_for(best->method) +
                             ": install that library, or compile with --no-compress");

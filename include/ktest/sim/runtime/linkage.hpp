@@ -13,9 +13,9 @@
 #include <string_view>
 #include <vector>
 
-#include <ktest/binary/elf.hpp>
+#include <ktest/binary/common/elf.hpp>
 #include <ktest/binary/embedded_code.hpp>
-#include <ktest/binary/fat_binary.hpp>
+#include <ktest/binary/nvidia/fat_binary.hpp>
 #include <ktest/sim/runtime/ending.hpp>
 #include <ktest/support/glob.hpp>
 #include <ktest/support/mapped_file.hpp>
@@ -62,9 +62,10 @@ inline constexpr const char* exemptions_variable = "KTEST_SIM_EXEMPT_FILES";
 /// PTX 8 came with CUDA 12, and PTX 9 with CUDA 13.
 [[nodiscard]] inline std::optional<std::string> find_other_toolkit(const binary::embedded_module& code) {
   for (const std::string_view source : code.sources) {
-    for (const binary::image& each : binary::read_fat_binary(source)) {
-      const unsigned ptx = binary::read<binary::image_header>(each.record, 0, "an image's header").code_version >> 16;
-      if (each.kind != binary::image_kind::ptx || ptx + 4 == CUDART_VERSION / 1000) continue;
+    for (const binary::nvidia::image& each : binary::nvidia::read_fat_binary(source)) {
+      const unsigned ptx =
+          binary::read<binary::nvidia::image_header>(each.record, 0, "an image's header").code_version >> 16;
+      if (each.kind != binary::nvidia::image_kind::ptx || ptx + 4 == CUDART_VERSION / 1000) continue;
       return "was built with CUDA " + std::to_string(ptx + 4) + ", and the simulator with CUDA " +
              std::to_string(CUDART_VERSION / 1000) + ": compile the simulator with that toolkit's headers";
     }

@@ -72,7 +72,7 @@ class loaded_kernel {
   /// The assembler keeps to as few registers as a declared size needs.
   [[nodiscard]] bool has_registers_for(int threads) {
     const auto fits = [&](int count) {
-      return threads <= binary::warps_with_registers(count) * device_model::warp_size;
+      return threads <= binary::nvidia::warps_with_registers(count) * device_model::warp_size;
     };
     return declared_group_size() != 0 || fits(device_model::max_registers_per_thread) || fits(registers());
   }
@@ -80,7 +80,7 @@ class loaded_kernel {
   [[nodiscard]] int max_group_size() {
     const std::uint64_t declared = declared_group_size();
     if (declared != 0) return static_cast<int>(std::min<std::uint64_t>(declared, model_.max_group_size));
-    return std::min(binary::warps_with_registers(registers()) * device_model::warp_size, model_.max_group_size);
+    return std::min(binary::nvidia::warps_with_registers(registers()) * device_model::warp_size, model_.max_group_size);
   }
 
   /// On one multiprocessor, if each thread took so many registers.

@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include <ktest/binary/kernel_name.hpp>
+#include <ktest/binary/common/kernel_name.hpp>
 #include <ktest/sim/runtime/loaded_kernel.hpp>
 #include <ktest/sim/runtime/registry.hpp>
 #include <ktest/sim/runtime/reporter.hpp>

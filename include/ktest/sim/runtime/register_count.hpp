@@ -7,9 +7,9 @@
 #include <unordered_set>
 #include <vector>
 
-#include <ktest/binary/ptxas.hpp>
-#include <ktest/binary/ptxas_report.hpp>
-#include <ktest/binary/toolkit.hpp>
+#include <ktest/binary/nvidia/ptxas.hpp>
+#include <ktest/binary/nvidia/ptxas_report.hpp>
+#include <ktest/binary/nvidia/toolkit.hpp>
 #include <ktest/ptx/module.hpp>
 #include <ktest/ptx/print.hpp>
 #include <ktest/support/run_tool.hpp>
@@ -35,12 +35,12 @@ namespace ktest::detail::sim::runtime {
 [[nodiscard]] inline int count_registers(const ptx::module& whole, const ptx::definition& entry,
                                          binary::architecture target, std::string_view stored_options) {
   constexpr double patience_seconds = 600;
-  support::tool_call call{"", binary::ptxas_arguments(target, stored_options, {entry.name}),
+  support::tool_call call{"", binary::nvidia::ptxas_arguments(target, stored_options, {entry.name}),
                           ptx::text_with_only(whole, reached_from(whole, entry)), patience_seconds};
   call.arguments.emplace_back("-v");
-  for (const std::string& path : binary::find_tools("ptxas", "")) {
+  for (const std::string& path : binary::nvidia::find_tools("ptxas", "")) {
     call.program = path;
-    const binary::ptxas_report report = binary::read_ptxas_report(support::run_tool(call).output);
+    const binary::nvidia::ptxas_report report = binary::nvidia::read_ptxas_report(support::run_tool(call).output);
     const auto found = report.entries.find(entry.name);
     if (found != report.entries.end()) return static_cast<int>(found->second.registers);
   }

@@ -32,7 +32,7 @@ struct code_module {
 
   [[nodiscard]] image_choice images_for(const device_model& model) const {
     if (wrapper == nullptr) return {library};
-    return choose_images(fat_binaries_of(*static_cast<const binary::fat_binary_wrapper*>(wrapper)), model);
+    return choose_images(fat_binaries_of(*static_cast<const binary::nvidia::fat_binary_wrapper*>(wrapper)), model);
   }
 };
 

@@ -33,7 +33,7 @@ namespace ktest::detail::sim::runtime {
 
 [[nodiscard]] inline std::vector<ptx_image> library_images(call& now, std::string_view bytes) {
   if (support::starts_with(bytes, "\177ELF")) throw unsupported_use("machine code: load PTX instead of a cubin");
-  if (starts_with_number(bytes, binary::fat_binary_header::known_magic)) {
+  if (starts_with_number(bytes, binary::nvidia::fat_binary_header::known_magic)) {
     image_choice images = choose_images({bytes}, now.model());
     if (images.has_only_machine_code) {
       throw unsupported_use("machine code: the library holds no PTX; compile it with " + flag_for_ptx(now.model()));
@@ -43,7 +43,7 @@ namespace ktest::detail::sim::runtime {
   }
   const std::string_view text = binary::until_nul(bytes);
   const binary::architecture target = target_of(text);
-  if (can_run(now.model(), binary::image_kind::ptx, target)) return {{std::string(text), target}};
+  if (can_run(now.model(), binary::nvidia::image_kind::ptx, target)) return {{std::string(text), target}};
   throw ptx::syntax_error("the " + std::string(now.model().name) + " cannot run its target, " + target.name());
 }
 
@@ -70,11 +70,12 @@ inline void add_library(call& now, void** result, std::string_view bytes) {
 /// The options that follow these arguments steer only the assembler.
 inline void load_library(call& now, void** result, const char* code) {
   const std::string_view start(&given(code), ::strnlen(code, sizeof(std::uint32_t)));
-  if (starts_with_number(start, binary::fat_binary_wrapper::known_magic)) {
-    return load_library(now, result,
-                        as_pointer<const char*>(reinterpret_cast<const binary::fat_binary_wrapper*>(code)->fat_binary));
+  if (starts_with_number(start, binary::nvidia::fat_binary_wrapper::known_magic)) {
+    return load_library(
+        now, result,
+        as_pointer<const char*>(reinterpret_cast<const binary::nvidia::fat_binary_wrapper*>(code)->fat_binary));
   }
-  const bool is_fat = starts_with_number(start, binary::fat_binary_header::known_magic);
+  const bool is_fat = starts_with_number(start, binary::nvidia::fat_binary_header::known_magic);
   add_library(now, result, is_fat ? fat_binary_at(code) : code);
 }
 

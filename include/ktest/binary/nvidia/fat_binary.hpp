@@ -9,10 +9,11 @@
 #include <string_view>
 #include <vector>
 
-#include <ktest/binary/architecture.hpp>
-#include <ktest/binary/bytes.hpp>
+#include <ktest/binary/common/architecture.hpp>
+#include <ktest/binary/common/bytes.hpp>
+#include <ktest/binary/common/decompress.hpp>
 
-namespace ktest::detail::binary {
+namespace ktest::detail::binary::nvidia {
 
 /// Followed by the images, each a header and a payload.
 struct fat_binary_header {
@@ -49,7 +50,6 @@ struct image_header {
 static_assert(sizeof(fat_binary_header) == 16 && sizeof(image_header) == 64);
 
 enum class image_kind : std::uint16_t { ptx = 1, cubin = 2, lto_ir = 8 };
-enum class compression { none, lz4, zstd, zlib };
 
 /// One form of the code, for one architecture. The views point into the container.
 struct image {
@@ -126,4 +126,8 @@ struct image {
   return bytes.append(only.record);
 }
 
-}  // namespace ktest::detail::binary
+[[nodiscard]] inline std::optional<std::string> decompress_image(const image& stored) {
+  return decompress({stored.method, stored.payload, stored.size}, "the compressed code for " + stored.target.name());
+}
+
+}  // namespace ktest::detail::binary::nvidia

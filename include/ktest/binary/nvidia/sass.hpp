@@ -11,7 +11,7 @@
 
 #include <ktest/support/text.hpp>
 
-namespace ktest::detail::binary {
+namespace ktest::detail::binary::nvidia {
 
 struct sass_text {
   std::string text{};
@@ -108,4 +108,4 @@ class sass_listing {
   std::unordered_map<std::string_view, std::size_t> by_name_;
 };
 
-}  // namespace ktest::detail::binary
+}  // namespace ktest::detail::binary::nvidia

@@ -10,7 +10,7 @@
 
 #include <ktest/support/text.hpp>
 
-namespace ktest::detail::binary {
+namespace ktest::detail::binary::nvidia {
 
 struct function_report {
   long long frame_bytes = 0;
@@ -67,4 +67,4 @@ struct ptxas_report {
   return report;
 }
 
-}  // namespace ktest::detail::binary
+}  // namespace ktest::detail::binary::nvidia

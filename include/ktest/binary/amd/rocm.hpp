@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include <ktest/binary/toolkit.hpp>
+#include <ktest/binary/common/programs.hpp>
 
-namespace ktest::detail::binary {
+namespace ktest::detail::binary::amd {
 
 /// Every distinct program of that name, the likeliest to know the latest architectures first: that of the ROCm which
 /// ROCM_PATH names, those on PATH with a version in their name as Debian's have, the plain one, and /opt/rocm's.
@@ -27,4 +27,4 @@ namespace ktest::detail::binary {
   return distinct_programs(candidates);
 }
 
-}  // namespace ktest::detail::binary
+}  // namespace ktest::detail::binary::amd

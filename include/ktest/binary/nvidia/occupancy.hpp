@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 
-namespace ktest::detail::binary {
+namespace ktest::detail::binary::nvidia {
 
 struct multiprocessor {
   static constexpr int warp_size = 32;
@@ -70,4 +70,4 @@ struct group_needs {
   return shared == 0 ? groups : std::min(groups, static_cast<int>(room.shared_bytes / shared));
 }
 
-}  // namespace ktest::detail::binary
+}  // namespace ktest::detail::binary::nvidia

@@ -9,22 +9,11 @@
 #include <string_view>
 #include <vector>
 
-#include <ktest/binary/bytes.hpp>
-#include <ktest/binary/decompress.hpp>
+#include <ktest/binary/common/bytes.hpp>
+#include <ktest/binary/common/decompress.hpp>
 #include <ktest/support/text.hpp>
 
-namespace ktest::detail::binary {
-
-/// What a program passes to HIP's runtime for each file.
-struct bundle_wrapper {
-  static constexpr std::uint32_t known_magic = 0x48495046;
-  static constexpr std::uint32_t known_version = 1;
-
-  std::uint32_t magic;
-  std::uint32_t version;
-  std::uintptr_t bundle;
-  std::uintptr_t unused;
-};
+namespace ktest::detail::binary::amd {
 
 struct bundle_entry {
   std::string_view target;   // "gfx90a", or with features "gfx90a:xnack+"; empty for what is no AMD machine code
@@ -32,18 +21,6 @@ struct bundle_entry {
 
   [[nodiscard]] std::string_view processor() const { return target.substr(0, target.find(':')); }
 };
-
-/// Where the bundle is. Throws `malformed`.
-[[nodiscard]] inline std::uintptr_t read_bundle_wrapper(std::string_view bytes) {
-  const auto wrapper = read<bundle_wrapper>(bytes, 0, "the offload bundle's wrapper");
-  if (wrapper.magic != bundle_wrapper::known_magic) {
-    throw malformed("the offload bundle's wrapper starts with the unknown number " + hexadecimal(wrapper.magic));
-  }
-  if (wrapper.version != bundle_wrapper::known_version) {
-    throw malformed("the offload bundle's wrapper has the unknown version " + std::to_string(wrapper.version));
-  }
-  return wrapper.bundle;
-}
 
 [[nodiscard]] inline bool is_compressed_bundle(std::string_view bytes) { return support::starts_with(bytes, "CCOB"); }
 
@@ -94,4 +71,4 @@ struct bundle_entry {
   return entries;
 }
 
-}  // namespace ktest::detail::binary
+}  // namespace ktest::detail::binary::amd

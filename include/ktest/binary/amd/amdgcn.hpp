@@ -15,11 +15,11 @@
 #include <utility>
 #include <vector>
 
-#include <ktest/binary/bytes.hpp>
-#include <ktest/binary/elf.hpp>
+#include <ktest/binary/common/bytes.hpp>
+#include <ktest/binary/common/elf.hpp>
 #include <ktest/support/text.hpp>
 
-namespace ktest::detail::binary {
+namespace ktest::detail::binary::amd {
 
 struct amdgcn_instruction {
   std::string_view text;
@@ -174,4 +174,4 @@ class amdgcn_listing {
   std::map<std::string, std::uint64_t, std::less<>> addresses_;
 };
 
-}  // namespace ktest::detail::binary
+}  // namespace ktest::detail::binary::amd

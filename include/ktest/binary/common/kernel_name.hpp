@@ -16,6 +16,7 @@
 #include <ktest/support/text.hpp>
 
 namespace ktest::detail::binary {
+inline namespace common {
 
 /// Removes a length and so many characters from the start of a mangled name, and gives those. Empty if it has none.
 inline std::string_view take_counted(std::string_view& rest) {
@@ -154,4 +155,5 @@ struct mangled_name {
   return is_ktests_own(name) ? "the test's body" : name;
 }
 
+}  // namespace common
 }  // namespace ktest::detail::binary

@@ -9,11 +9,12 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include <ktest/binary/elf.hpp>
-#include <ktest/binary/loaded_file.hpp>
+#include <ktest/binary/common/elf.hpp>
+#include <ktest/binary/common/loaded_file.hpp>
 #include <ktest/support/mapped_file.hpp>
 
 namespace ktest::detail::binary {
+inline namespace common {
 
 struct host_symbol {
   std::string name;
@@ -61,4 +62,5 @@ class host_symbols {
   std::unordered_map<std::uintptr_t, host_symbol> symbols_;
 };
 
+}  // namespace common
 }  // namespace ktest::detail::binary

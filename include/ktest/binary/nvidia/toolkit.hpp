@@ -11,24 +11,9 @@
 #include <string_view>
 #include <vector>
 
-#include <ktest/support/file.hpp>
-#include <ktest/support/text.hpp>
+#include <ktest/binary/common/programs.hpp>
 
-namespace ktest::detail::binary {
-
-[[nodiscard]] inline std::string variable(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-[[nodiscard]] inline std::vector<std::string> path_folders() {
-  std::vector<std::string> folders;
-  const std::string path = variable("PATH");
-  for (const std::string_view folder : support::split(path, ':')) {
-    if (!folder.empty()) folders.emplace_back(folder);
-  }
-  return folders;
-}
+namespace ktest::detail::binary::nvidia {
 
 /// In the order in which they are tried. A `cuda_path` that is not empty names the only toolkit to look in.
 [[nodiscard]] inline std::vector<std::string> tool_folders(const std::string& cuda_path) {
@@ -48,20 +33,6 @@ namespace ktest::detail::binary {
   return folders;
 }
 
-/// Those of the paths that are programs, each program once.
-[[nodiscard]] inline std::vector<std::string> distinct_programs(const std::vector<std::string>& candidates) {
-  std::vector<std::string> paths;
-  std::vector<std::string> real_paths;
-  for (const std::string& path : candidates) {
-    if (::access(path.c_str(), X_OK) != 0) continue;
-    const std::string real = support::real_path(path);
-    if (std::find(real_paths.begin(), real_paths.end(), real) != real_paths.end()) continue;
-    real_paths.push_back(real);
-    paths.push_back(path);
-  }
-  return paths;
-}
-
 /// Every distinct program of that name. A machine may have several toolkits, and the first may not suit the code.
 [[nodiscard]] inline std::vector<std::string> find_tools(const std::string& name, const std::string& cuda_path) {
   std::vector<std::string> paths = tool_folders(cuda_path);
@@ -75,4 +46,4 @@ namespace ktest::detail::binary {
   return name + " was not found (put the CUDA toolkit on PATH, or pass --cuda-path=DIR)";
 }
 
-}  // namespace ktest::detail::binary
+}  // namespace ktest::detail::binary::nvidia

@@ -11,11 +11,13 @@
 #include <string>
 #include <string_view>
 
-#include <ktest/binary/bytes.hpp>
-#include <ktest/binary/fat_binary.hpp>
+#include <ktest/binary/common/bytes.hpp>
 #include <ktest/support/number.hpp>
 
 namespace ktest::detail::binary {
+inline namespace common {
+
+enum class compression { none, lz4, zstd, zlib };
 
 struct packed_bytes {
   compression method;
@@ -94,8 +96,5 @@ template <class Function>
                   std::to_string(stored.size) + " that its header states");
 }
 
-[[nodiscard]] inline std::optional<std::string> decompress(const image& stored) {
-  return decompress({stored.method, stored.payload, stored.size}, "the compressed code for " + stored.target.name());
-}
-
+}  // namespace common
 }  // namespace ktest::detail::binary

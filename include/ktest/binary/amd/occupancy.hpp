@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cstdint>
 
-#include <ktest/binary/code_object.hpp>
+#include <ktest/binary/amd/code_object.hpp>
 
-namespace ktest::detail::binary {
+namespace ktest::detail::binary::amd {
 
 struct compute_unit {
   unsigned first, last;        // the architectures: 0x90a for gfx90a
@@ -63,4 +63,4 @@ struct compute_unit {
   return static_cast<double>(groups * waves) / static_cast<double>(simds * unit.waves);
 }
 
-}  // namespace ktest::detail::binary
+}  // namespace ktest::detail::binary::amd

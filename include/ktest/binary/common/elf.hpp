@@ -10,9 +10,10 @@
 #include <unordered_set>
 #include <vector>
 
-#include <ktest/binary/bytes.hpp>
+#include <ktest/binary/common/bytes.hpp>
 
 namespace ktest::detail::binary {
+inline namespace common {
 
 struct elf_function {
   std::string_view name;
@@ -96,4 +97,5 @@ class elf_file {
   std::unordered_map<std::string_view, std::size_t> by_name_;
 };
 
+}  // namespace common
 }  // namespace ktest::detail::binary

@@ -10,6 +10,7 @@
 #include <string_view>
 
 namespace ktest::detail::binary {
+inline namespace common {
 
 /// The data is truncated, or not in a format that is known here.
 struct malformed : std::runtime_error {
@@ -41,4 +42,5 @@ template <class Record>
   return {text.data(), std::to_chars(text.data() + 2, text.data() + text.size(), value, 16).ptr};
 }
 
+}  // namespace common
 }  // namespace ktest::detail::binary

@@ -10,12 +10,12 @@
 #include <string_view>
 #include <vector>
 
-#include <ktest/binary/bytes.hpp>
-#include <ktest/binary/elf.hpp>
-#include <ktest/binary/message_pack.hpp>
+#include <ktest/binary/amd/message_pack.hpp>
+#include <ktest/binary/common/bytes.hpp>
+#include <ktest/binary/common/elf.hpp>
 #include <ktest/support/text.hpp>
 
-namespace ktest::detail::binary {
+namespace ktest::detail::binary::amd {
 
 /// Registers and scratch include those of the functions that it calls, and spills do not.
 struct amd_kernel {
@@ -126,4 +126,4 @@ struct code_object {
   return result;
 }
 
-}  // namespace ktest::detail::binary
+}  // namespace ktest::detail::binary::amd

@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
-#include <ktest/binary/bytes.hpp>
+#include <ktest/binary/common/bytes.hpp>
 
-namespace ktest::detail::binary {
+namespace ktest::detail::binary::amd {
 
 /// Each member reads the next value, and throws `malformed` if that is truncated or of another type.
 class message_pack {
@@ -106,4 +106,4 @@ class message_pack {
   std::uint64_t offset_ = 0;
 };
 
-}  // namespace ktest::detail::binary
+}  // namespace ktest::detail::binary::amd

@@ -8,11 +8,11 @@
 #include <string_view>
 #include <vector>
 
-#include <ktest/binary/architecture.hpp>
+#include <ktest/binary/common/architecture.hpp>
 #include <ktest/support/run_tool.hpp>
 #include <ktest/support/text.hpp>
 
-namespace ktest::detail::binary {
+namespace ktest::detail::binary::nvidia {
 
 /// Assembles a tool's input as the build did. The entries must be distinct; with none, all
 /// are assembled. ptxas would read "-" too, but through a temporary file that stays when it is killed.
@@ -81,4 +81,4 @@ struct ptxas_error {
   return "";
 }
 
-}  // namespace ktest::detail::binary
+}  // namespace ktest::detail::binary::nvidia

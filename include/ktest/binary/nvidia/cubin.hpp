@@ -13,12 +13,12 @@
 #include <string_view>
 #include <vector>
 
-#include <ktest/binary/architecture.hpp>
-#include <ktest/binary/bytes.hpp>
-#include <ktest/binary/elf.hpp>
+#include <ktest/binary/common/architecture.hpp>
+#include <ktest/binary/common/bytes.hpp>
+#include <ktest/binary/common/elf.hpp>
 #include <ktest/support/text.hpp>
 
-namespace ktest::detail::binary {
+namespace ktest::detail::binary::nvidia {
 
 /// Callees included, once the cubin is linked.
 struct cubin_kernel {
@@ -116,4 +116,4 @@ using cubin_kernels = std::map<std::string, cubin_kernel, std::less<>>;
   return kernels;
 }
 
-}  // namespace ktest::detail::binary
+}  // namespace ktest::detail::binary::nvidia

@@ -7,6 +7,7 @@
 #include <tuple>
 
 namespace ktest::detail::binary {
+inline namespace common {
 
 struct architecture {
   unsigned number = 0;  // AMD's is hexadecimal: 0x90a
@@ -34,4 +35,5 @@ struct architecture {
   [[nodiscard]] std::tuple<bool, unsigned, char> key() const { return {is_amd, number, variant}; }
 };
 
+}  // namespace common
 }  // namespace ktest::detail::binary

@@ -12,6 +12,7 @@
 #include <ktest/support/file.hpp>
 
 namespace ktest::detail::binary {
+inline namespace common {
 
 struct loaded_file {
   std::string name;                        // for messages
@@ -49,4 +50,5 @@ struct loaded_file {
   return files;
 }
 
+}  // namespace common
 }  // namespace ktest::detail::binary

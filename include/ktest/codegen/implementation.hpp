@@ -1,0 +1,4 @@
+// Defines all that codegen.hpp declares. One file of a program includes it, unless the parts in src/parts are linked.
+#pragma once
+
+#include <ktest/codegen/codegen_impl.hpp>
