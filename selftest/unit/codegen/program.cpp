@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <ktest/binary/common/kernel_name.hpp>
 #include <ktest/codegen/codegen.hpp>
 #include <ktest/codegen/unpacker.hpp>
 
