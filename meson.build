@@ -38,8 +38,13 @@ else
   endif
 endif
 
+# It acts on the whole build, so the project that has ktest as a subproject gains too.
+track_headers = meson.current_source_dir() / 'packaging/track-cuda-headers'
+meson.add_postconf_script(track_headers)
+variables = {'track_headers': track_headers}
+
 system_deps = [dependency('threads'), cpp.find_library('dl', required: false)]
-ktest_dep = declare_dependency(include_directories: 'include', dependencies: [doctest_dep, system_deps])
+ktest_dep = declare_dependency(include_directories: 'include', dependencies: [doctest_dep, system_deps], variables: variables)
 
 subdir('src/parts')
 # Debug information would double the time that the parts take to compile.
@@ -58,7 +63,7 @@ foreach kind, level : {'hot': '1', 'cold': '0'}
   endif
 endforeach
 ktest_main = static_library('ktest-main', objects: main_objects, build_by_default: installs, install: installs)
-ktest_main_dep = declare_dependency(link_with: ktest_main, dependencies: ktest_dep)
+ktest_main_dep = declare_dependency(link_with: ktest_main, dependencies: ktest_dep, variables: variables)
 
 meson.override_dependency('ktest', ktest_dep)
 meson.override_dependency('ktest-main', ktest_main_dep)
@@ -109,19 +114,29 @@ if has_cuda
     build_by_default: installs,
     install: installs,
   )
-  ktest_sim_dep = declare_dependency(sources: ktest_sim_object, dependencies: system_deps)
+  ktest_sim_dep = declare_dependency(sources: ktest_sim_object, dependencies: system_deps, variables: variables)
   meson.override_dependency('ktest-sim', ktest_sim_dep)
 endif
 
-# Meson knows no HIP. So hipcc is a generator of objects, which an ordinary executable links to HIP's runtime.
-hipcc = find_program('hipcc', '/opt/rocm/bin/hipcc', required: get_option('hip'))
+# Meson knows no HIP. So its compiler is a generator of objects, which an ordinary executable links to HIP's runtime.
+rocm_path = run_command('sh', '-c', 'echo "$ROCM_PATH"', check: true).stdout().strip()
+hip_compilers = []
+foreach folder : (rocm_path != '' ? [rocm_path / 'bin', rocm_path / 'llvm/bin'] : []) + ['', '/opt/rocm/bin']
+  hip_compilers += [folder / 'hipcc', folder / 'amdclang++']
+endforeach
+hipcc = find_program(hip_compilers, required: get_option('hip'))
 has_hip = hipcc.found()
 if has_hip
+  rocm = rocm_path != '' ? rocm_path : fs.parent(fs.parent(hipcc.full_path()))
   # Where there is an nvcc but no plain clang++, hipcc would hand its work to nvcc.
   env = find_program('env')
-  hipcc_for_amd = ['HIP_PLATFORM=amd', hipcc.full_path()]
-  rocm = fs.parent(fs.parent(hipcc.full_path()))
-  hip_runtime = cpp.find_library('amdhip64', dirs: [rocm / 'lib', '/opt/rocm/lib'], required: get_option('hip'))
+  hipcc_for_amd = ['HIP_PLATFORM=amd'] + (rocm_path != '' ? ['ROCM_PATH=' + rocm_path] : []) + [hipcc.full_path()]
+  if fs.name(hipcc.full_path()) == 'amdclang++'
+    hipcc_for_amd += '-O3'  # which is hipcc's default
+  endif
+  # amdclang++ may lie in ROCm's llvm/bin or lib/llvm/bin.
+  folders = [rocm / 'lib', fs.parent(rocm) / 'lib', fs.parent(rocm), '/opt/rocm/lib']
+  hip_runtime = cpp.find_library('amdhip64', dirs: folders, required: get_option('hip'))
   has_hip = hip_runtime.found()
 endif
 if has_hip
@@ -155,7 +170,7 @@ if not builds_programs
   subdir_done()
 endif
 if not has_cuda and not has_hip
-  error('the tests and the examples need nvcc or hipcc: put one on PATH, or pass -Dtests=false -Dexamples=false')
+  error('the tests and the examples need nvcc, hipcc or amdclang++: put one on PATH, or pass -Dtests=false -Dexamples=false')
 endif
 
 # Under nvcc -Wpedantic only objects to the line markers that nvcc itself writes.
@@ -166,10 +181,6 @@ oldest_ptx = '-gencode=arch=compute_75,code=compute_75'
 plain_cuda_options = cuda_options + ['buildtype=plain', 'optimization=plain', 'debug=false']
 gpu_args = get_option('gpu_arch') == '' ? [] : ['-arch=' + get_option('gpu_arch'), oldest_ptx]
 tap = {'args': ['--reporters=tap'], 'protocol': 'tap', 'timeout': 600}
-
-# Meson 1.0 expects a list of a .cu file's headers but does not ask nvcc for it, so that editing one rebuilds nothing.
-# Format this with the target's path in the build directory and the name of its one .cu file.
-track_headers = '-MD -MF @0@.p/@1@.o.d'
 
 hip_warnings = ['-Wall', '-Wextra', '-Wpedantic'] + (get_option('werror') ? ['-Werror'] : [])
 hip_program = has_hip ? {'dependencies': ktest_hip_dep, 'link_language': 'cpp'} : {}

@@ -19,7 +19,7 @@ foreach name, example : has_cuda ? examples : {}
     name,
     name + '.cu',
     dependencies: ktest_main_dep,
-    cuda_args: gpu_args + example.get('flags', []) + track_headers.format('examples/' + name, name + '.cu').split(),
+    cuda_args: gpu_args + example.get('flags', []),
     override_options: example.get('options', cuda_options),
   )
   test(name, program, suite: ['examples', 'gpu'], kwargs: tap)
@@ -46,7 +46,7 @@ if has_cuda
     'sum',
     'sum.cu',
     dependencies: [ktest_main_dep, ktest_sim_dep],
-    cuda_args: gpu_args + track_headers.format('examples/sum', 'sum.cu').split(),
+    cuda_args: gpu_args,
     override_options: cuda_options,
   )
 endif
@@ -57,7 +57,6 @@ if has_cuda
     'generated_code',
     'generated_code.cu',
     dependencies: ktest_main_dep,
-    cuda_args: track_headers.format('examples/generated_code', 'generated_code.cu').split(),
     override_options: cuda_options,
   )
   test('generated_code', generated_code, suite: 'examples', kwargs: tap + {'args': tap['args'] + ['--no-skips']})

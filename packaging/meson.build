@@ -8,6 +8,7 @@ install_data('../src/main.cpp', '../src/sim.cpp', install_dir: datadir / 'ktest'
 install_subdir('../src/parts', install_dir: datadir / 'ktest', exclude_files: [
   'meson.build', 'runner/meson.build', 'codegen/meson.build', 'engine/meson.build', 'device/meson.build',
 ])
+install_data('track-cuda-headers', install_dir: datadir / 'ktest', install_mode: 'rwxr-xr-x')
 install_data('../LICENSE', install_dir: datadir / 'licenses/ktest')
 
 # A doctest from the wrap is nowhere else on the machine. Its folder is not searched unasked, so it hides no other.
@@ -18,6 +19,7 @@ endif
 
 # nvcc knows no -pthread.
 system_flags = ['-lpthread', '-ldl']
+pc_variables = {'track_headers': '${datadir}/ktest/track-cuda-headers'}
 pkgconfig = import('pkgconfig')
 pkgconfig.generate(
   name: 'ktest',
@@ -25,18 +27,21 @@ pkgconfig.generate(
   subdirs: doctest_is_wrapped ? ['.', doctest_copy] : ['.'],
   requires: doctest_dep.type_name() == 'pkgconfig' ? ['doctest'] : [],
   libraries: system_flags,
+  variables: pc_variables,
 )
 pkgconfig.generate(
   name: 'ktest-main',
   description: 'Tests for GPU kernels: the runner, with its main',
   requires: 'ktest',
   libraries: ['-L${libdir}', '-lktest-main'],
+  variables: pc_variables,
 )
 if has_cuda
   pkgconfig.generate(
     name: 'ktest-sim',
     description: 'Tests for GPU kernels: the simulator, in the place of CUDA\'s runtime',
     libraries: ['${libdir}/ktest-sim.o'] + system_flags,
+    variables: pc_variables,
   )
 endif
 

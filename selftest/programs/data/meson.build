@@ -4,7 +4,7 @@ foreach name : ['numbers', 'structured', 'texts']
     name,
     name + '.cu',
     dependencies: ktest_main_dep,
-    cuda_args: gpu_args + ['-ftz=true'] + track_headers.format('selftest/programs/data/' + name, name + '.cu').split(),
+    cuda_args: gpu_args + ['-ftz=true'],
     override_options: cuda_options,
   )
   launching_programs += program

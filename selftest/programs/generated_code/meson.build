@@ -25,10 +25,9 @@ foreach program, files : generated_code_files
   main_file = {}
   foreach name, flags : files
     source = name + '.cu'
-    folder = 'selftest/programs/generated_code/' + (main_file.keys() == [] ? program : 'lib@0@.a'.format(name))
     target = {
       'sources': source,
-      'cuda_args': flags + track_headers.format(folder, source).split(),
+      'cuda_args': flags,
       'override_options': plain_cuda_options,
     }
     if main_file.keys() == []

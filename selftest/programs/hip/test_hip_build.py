@@ -64,7 +64,7 @@ class Meson(TestCase):
         self.assertIn("build examples/groups_hip:", plan)
         self.assertNotIn("cuda_COMPILER", plan)
         self.assertIn("nvcc", self.targets_with(path, "-Dcuda=enabled").split("ERROR")[1])
-        self.assertIn("need nvcc or hipcc", self.targets_with(path, "-Dhip=disabled"))
+        self.assertIn("need nvcc, hipcc or amdclang++", self.targets_with(path, "-Dhip=disabled"))
 
     def test_with_only_nvcc_it_builds_for_that(self) -> None:
         if Path("/opt/rocm").exists() or not shutil.which("nvcc"):

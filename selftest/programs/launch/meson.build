@@ -5,12 +5,11 @@ on_fake_gpu = executable(
   override_options: quick_options,
 )
 
-here = 'selftest/programs/launch/'
 on_gpu = executable(
   'on_gpu',
   'on_gpu.cu',
   dependencies: ktest_main_dep,
-  cuda_args: ['-arch=sm_75'] + track_headers.format(here + 'on_gpu', 'on_gpu.cu').split(),
+  cuda_args: ['-arch=sm_75'],
   override_options: cuda_options,
 )
 launching_programs += on_gpu
@@ -26,7 +25,7 @@ foreach name, rdc : {'cuda_only': [], 'cuda_only_rdc': ['-rdc=true']}
     name,
     'second_file.cu',
     dependencies: ktest_dep,
-    cuda_args: launch_args + rdc + track_headers.format(here + 'lib' + name + '.a', 'second_file.cu').split(),
+    cuda_args: launch_args + rdc,
     override_options: cuda_options,
   ).extract_all_objects(recursive: false)
   program = executable(
@@ -34,7 +33,7 @@ foreach name, rdc : {'cuda_only': [], 'cuda_only_rdc': ['-rdc=true']}
     'cuda_only.cu',
     objects: second,
     dependencies: ktest_main_dep,
-    cuda_args: launch_args + rdc + track_headers.format(here + name, 'cuda_only.cu').split(),
+    cuda_args: launch_args + rdc,
     link_args: launch_args,
     override_options: cuda_options,
   )
@@ -50,7 +49,7 @@ endforeach
 simulated_programs += executable(
   'findings_sim',
   'findings.cu',
-  cuda_args: ['-arch=sm_90'] + track_headers.format(here + 'findings_sim', 'findings.cu').split(),
+  cuda_args: ['-arch=sm_90'],
   kwargs: twin,
 )
 

@@ -1,7 +1,7 @@
 typed = executable(
   'typed_sim',
   'typed.cu',
-  cuda_args: ['-arch=sm_90'] + track_headers.format('selftest/programs/typed/typed_sim', 'typed.cu').split(),
+  cuda_args: ['-arch=sm_90'],
   kwargs: twin,
 )
 test('typed', python, args: [harness, 'test_typed'], depends: typed, kwargs: whole_program)

@@ -6,7 +6,7 @@ foreach name, source : {'cases': 'cases.cu', 'hidden_bugs': '../../../examples/h
       name + suffix,
       source,
       dependencies: [ktest_main_dep, ktest_sim_dep],
-      cuda_args: [oldest_ptx, flag] + track_headers.format('selftest/sim/checks/' + name + suffix, object).split(),
+      cuda_args: [oldest_ptx, flag],
       override_options: plain_cuda_options,
     )
   endforeach

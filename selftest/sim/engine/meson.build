@@ -12,8 +12,7 @@ foreach name, debug : {'kernels': [], 'kernels_debug': ['-G']}
     name,
     'kernels.cu',
     dependencies: ktest_main_dep,
-    cuda_args: ['-gencode=arch=compute_75,code=compute_75', '-gencode=arch=compute_90,code=compute_90'] + debug +
-               track_headers.format('selftest/sim/engine/' + name, 'kernels.cu').split(),
+    cuda_args: ['-gencode=arch=compute_75,code=compute_75', '-gencode=arch=compute_90,code=compute_90'] + debug,
     override_options: plain_cuda_options,
   )
   test(name, program, suite: 'gpu', kwargs: tap)

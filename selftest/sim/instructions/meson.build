@@ -24,8 +24,7 @@ endforeach
 kernels = static_library(
   'kernels',
   custom_target('kernels.cu', output: 'kernels.cu', command: writer, capture: true),
-  cuda_args: kernel_args +
-             track_headers.format('selftest/sim/instructions/libkernels.a', 'meson-generated_.._kernels.cu').split(),
+  cuda_args: kernel_args,
   override_options: plain_cuda_options,
 ).extract_all_objects(recursive: false)
 
@@ -40,7 +39,7 @@ foreach name, arch_args : {
     name,
     name + '.cu',
     dependencies: ktest_dep,
-    cuda_args: arch_args + track_headers.format('selftest/sim/instructions/lib' + name + '.a', name + '.cu').split(),
+    cuda_args: arch_args,
     override_options: plain_cuda_options,
   )
   objects += {name: compiled.extract_all_objects(recursive: false)}

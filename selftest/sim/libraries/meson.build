@@ -8,12 +8,11 @@ builds = {
 }
 
 foreach name, build : builds
-  tracking = track_headers.format('selftest/sim/libraries/' + name, 'libraries.cu').split()
   program = executable(
     name,
     'libraries.cu',
     dependencies: ktest_main_dep,
-    cuda_args: build['flags'] + newest_ptx + tracking,
+    cuda_args: build['flags'] + newest_ptx,
     override_options: plain_cuda_options,
   )
   gpu_programs += program

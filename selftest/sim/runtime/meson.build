@@ -1,10 +1,8 @@
-here = 'selftest/sim/runtime/'
-
 api = executable(
   'api',
   'api.cu',
   dependencies: ktest_main_dep,
-  cuda_args: [oldest_ptx] + track_headers.format(here + 'api', 'api.cu').split(),
+  cuda_args: [oldest_ptx],
   override_options: plain_cuda_options,
 )
 test('runtime api', api, suite: 'gpu', kwargs: tap)
@@ -24,7 +22,7 @@ scenarios = executable(
   'scenarios',
   'scenarios.cu',
   dependencies: ktest_sim_dep,
-  cuda_args: scenario_args + track_headers.format(here + 'scenarios', 'scenarios.cu').split(),
+  cuda_args: scenario_args,
   override_options: plain_cuda_options,
 )
 

@@ -2,7 +2,7 @@ textures = executable(
   'textures',
   'textures.cu',
   dependencies: ktest_main_dep,
-  cuda_args: [oldest_ptx] + track_headers.format('selftest/sim/textures/textures', 'textures.cu').split(),
+  cuda_args: [oldest_ptx],
   override_options: plain_cuda_options,
 )
 test('textures', textures, suite: 'gpu', kwargs: tap + {'args': tap['args'] + ['-tse=mistakes,simulated']})
