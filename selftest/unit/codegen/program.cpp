@@ -8,6 +8,7 @@
 
 #include <ktest/binary/common/kernel_name.hpp>
 #include <ktest/codegen/codegen.hpp>
+#include <ktest/codegen/source_lines.hpp>
 #include <ktest/codegen/unpacker.hpp>
 
 #include "workbench.hpp"
