@@ -1,17 +1,23 @@
-# Each example's own flags, and the simulated devices on which it runs.
+# Each example's own flags, the simulated devices on which it runs, and the tests that some or all of them leave out.
 every_device = ['h100', 'a100', 't4', 'orin', 'tiny']
 examples = {
-  'mykernels': {'devices': every_device},
-  'groups': {'devices': every_device, 'flags': ['--extended-lambda']},
+  'mykernels': {'devices': every_device, 'not on tiny': ['cub::BlockScan numbers the threads']},
+  'groups': {'devices': every_device, 'flags': ['--extended-lambda'], 'not on tiny': ['a group of 1024 threads*']},
   'copies': {'devices': every_device},
   'streams': {},
   'manual': {},
   'sampled_images': {'devices': every_device},
   'machine_learning': {},
-  # Its buggy tests are marked to be skipped.
-  'hidden_bugs': {'may_skip': true, 'flags': ['-lineinfo']},
-  # One test needs real hardware.
-  'run_length_encode': {'may_skip': true, 'options': plain_cuda_options},
+  # These have the bugs, and selftest/sim/checks expects their findings.
+  'hidden_bugs': {
+    'flags': ['-lineinfo'],
+    'nowhere': [
+      'a warp reads what lane 0 stored', 'two sums share their scratch', '48 threads shuffle with a full mask',
+      '256 threads *', 'only the store is guarded', 'an unlock has no fence', 'two groups share a lock of one',
+      'a memset covers a quarter',
+    ],
+  },
+  'run_length_encode': {'options': plain_cuda_options, 'not on h100': ['more than 2^32 items']},
 }
 
 foreach name, example : has_cuda ? examples : {}
@@ -22,7 +28,11 @@ foreach name, example : has_cuda ? examples : {}
     cuda_args: gpu_args + example.get('flags', []),
     override_options: example.get('options', cuda_options),
   )
-  test(name, program, suite: ['examples', 'gpu'], kwargs: tap)
+  arguments = tap['args']
+  foreach pattern : example.get('nowhere', [])
+    arguments += '--test-case-exclude=' + pattern
+  endforeach
+  test(name, program, suite: ['examples', 'gpu'], kwargs: tap + {'args': arguments})
   gpu_programs += program
 
   # The same objects again, with the simulator in the place of CUDA's runtime.
@@ -33,10 +43,12 @@ foreach name, example : has_cuda ? examples : {}
     override_options: cuda_options,
   )
   foreach device : example.get('devices', ['h100'])
-    # The tiny device has no group of more than 64 threads.
-    may_skip = device == 'tiny' or example.get('may_skip', false)
-    arguments = tap['args'] + ['--sim-device=' + device] + (may_skip ? [] : ['--no-skips'])
-    test(name + ' on ' + device, simulated, suite: 'examples', kwargs: tap + {'args': arguments})
+    on_device = arguments + ['--sim-device=' + device, '--no-skips']
+    foreach pattern : example.get('not on ' + device, [])
+      on_device += '--test-case-exclude=' + pattern
+    endforeach
+    suites = ['examples'] + (name == 'mykernels' ? ['quick'] : [])
+    test(name + ' on ' + device, simulated, suite: suites, kwargs: tap + {'args': on_device})
   endforeach
 endforeach
 
@@ -72,7 +84,8 @@ if has_hip
     name = fs.stem(source) + '_hip'
     program = executable(name, hip.process(source, extra_args: hip_warnings), kwargs: hip_program)
     if source != 'waves.hip'  # which is there to fail
-      test(name, program, suite: ['examples', 'amd'], kwargs: tap)
+      arguments = tap['args'] + ['--test-case-exclude=*one tex instruction']  # which reads PTX
+      test(name, program, suite: ['examples', 'amd'], kwargs: tap + {'args': arguments})
     endif
     hip_examples += {fs.stem(source): {'program': program, 'source': files(source)}}
   endforeach

@@ -9,6 +9,17 @@ die() {
   exit 1
 }
 
+# optional CONSEQUENCE COMMAND... runs one of the need_* functions below. If that fails it says what will be left out,
+# and returns 1; or where $strict is set, ends the script.
+optional() {
+  local consequence=$1
+  shift
+  ("$@") && return
+  [[ -z ${strict-} ]] || die "$1 failed, so $consequence. With --strict nothing may be."
+  echo "$1 failed, so $consequence"
+  return 1
+}
+
 has_program() {
   local name
   for name; do command -v "$name" >/dev/null && return; done
@@ -98,18 +109,21 @@ need_mpfr() { need MPFR libmpfr-dev "" has_mpfr; }
 
 # conda-forge has no hipcc.
 need_hip() {
-  need hipcc "hipcc libamdhip64-dev rocm-device-libs" "" has_program hipcc /opt/rocm/bin/hipcc
+  need hipcc "hipcc libamdhip64-dev rocm-device-libs" "" has_hip_compiler
   need rocPRIM librocprim-dev "" has_rocprim
   need lld-19 "clang-19 lld-19 clang-tools-19" "" has_clang_19
   need llvm-objdump llvm-19 "" has_program llvm-objdump-19
 }
+
+# Where meson.build looks.
+has_hip_compiler() { has_program {"${ROCM_PATH:-/opt/rocm}"/{bin,llvm/bin}/,,/opt/rocm/bin/}{hipcc,amdclang++}; }
 
 has_clang_19() { has_program clang++-19 && has_program ld.lld-19 && has_program clang-offload-bundler-19; }
 
 # Debian's know neither gfx942 nor gfx1100.
 need_rocm_device_libs() { from_conda rocm-device-libs --no-deps rocm-device-libs=6.4; }
 
-has_rocprim() { has_header rocprim/rocprim_version.hpp || [[ -d /opt/rocm/include/rocprim ]]; }
+has_rocprim() { has_header rocprim/rocprim_version.hpp || [[ -d ${ROCM_PATH:-/opt/rocm}/include/rocprim ]]; }
 
 need_googletest() { need GoogleTest libgtest-dev "" has_header gtest/gtest.h; }
 

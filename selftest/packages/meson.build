@@ -1,7 +1,7 @@
-# These build what they need themselves, so they start first. test_toolchains.py is left to tools/test-packages.
+# Most of these build what they need themselves, so they start first. test_toolchains.py is left to tools/test-packages.
 packages_env = selftest_env
 packages_env.prepend('PYTHONPATH', meson.current_source_dir())
-foreach name : ['cmake', 'linking', 'meson', 'public_names', 'rebuilds']
+foreach name : ['ci', 'cmake', 'linking', 'meson', 'public_names', 'rebuilds']
   test(
     name,
     python,

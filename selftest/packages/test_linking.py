@@ -117,7 +117,8 @@ class Lines(Project):
         folder = self.tree({"doctest/doctest.h": re.sub(r"(define DOCTEST_VERSION_PATCH) \d+", r"\1 99", header),
                             "tests.cpp": "#include <ktest/ktest.hpp>\n"})
         succeed("c++", "-std=c++17", "-I.", "-I", SOURCE / "include", "-include",
-                SOURCE / "selftest" / "fakes" / "gpu" / "backend.hpp", "tests.cpp", RUNNER, "-lpthread", "-ldl", cwd=folder)
+                SOURCE / "selftest" / "fakes" / "gpu" / "backend.hpp", "tests.cpp", RUNNER, "-lpthread", "-ldl",
+                cwd=folder)
         done = run(folder / "a.out")
         self.assertEqual(done.status, 2)
         self.assertRegex(done.err, r"^ktest: a test file was compiled with doctest 2\.\d+\.99, and the runner with 2\.")

@@ -1,6 +1,9 @@
-"""Mistakes that would check nothing, or the wrong thing, do not compile. Their corrected twins do."""
+"""Mistakes that would check nothing, or the wrong thing, do not compile, and each says what to write instead."""
+import re
+
 from harness import SOURCE, TestCase, run
 
+# Part of the message, and the mistake that must give it.
 MISTAKES = {
     "write KTEST_REQUIRE_SUCCESS(call)": 'KTEST_HOST("a") { KTEST_CHECK(cudaDeviceSynchronize()); }',
     "cannot show the sides of &&": 'KTEST_HOST("b") { int n = 1; KTEST_CHECK(n == 1 && n == 2); }',
@@ -67,6 +70,15 @@ struct pair { int first; bool second; };
 """
 
 
+def errors_by_file(diagnostics):
+    """The first line of each of nvcc's errors, under the mistake whose code it is in or was instantiated from."""
+    errors = {}
+    for error in re.split(r"^(?=\S.*\(\d+\): error)", diagnostics, flags=re.M)[1:]:
+        source = re.search(r"(?:^| of )(mistake_\d+)", error)
+        errors.setdefault(source[1] if source else "no mistake", []).append(error.split("\n")[0])
+    return errors
+
+
 class CompileErrors(TestCase):
     def compile(self, source, goal="-ptx"):
         file = self.folder() / "test.cu"
@@ -75,11 +87,15 @@ class CompileErrors(TestCase):
                    "-Werror=all-warnings", "-Xcompiler=-Wall,-Wextra", goal, file, "-o", file.with_suffix(".out"))
 
     def test_each_misuse_says_what_to_write_instead(self):
-        done = self.compile("\n".join(MISTAKES.values()))
+        files = {f"mistake_{index}": message for index, message in enumerate(MISTAKES)}
+        done = self.compile("".join(f'#line 1 "{file}"\n{MISTAKES[message]}\n' for file, message in files.items()))
         self.assertNotEqual(done.status, 0)
-        errors = "\n".join(line for line in done.err.splitlines() if "static assertion failed" in line)
-        for message in MISTAKES:
-            self.assertIn(message, errors)
+        errors = errors_by_file(done.err)
+        self.assertEqual(sorted(errors), sorted(files), done.err)
+        for file, message in files.items():
+            with self.subTest(MISTAKES[message]):
+                self.assertIn(message, errors[file][0])
+                self.assertEqual([each for each in errors[file] if "static assertion failed" in each], errors[file][:1])
 
     def test_a_host_only_comparison_is_not_dropped_from_device_code(self):
         source = """%s bool operator==(pair a, pair b) { return a.first == b.first; }

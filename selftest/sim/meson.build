@@ -1,5 +1,3 @@
 foreach folder : ['checks', 'engine', 'instructions', 'libraries', 'runtime', 'textures']
-  if import('fs').exists(folder / 'meson.build')
-    subdir(folder)
-  endif
+  subdir(folder)
 endforeach

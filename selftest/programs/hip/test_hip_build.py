@@ -66,6 +66,25 @@ class Meson(TestCase):
         self.assertIn("nvcc", self.targets_with(path, "-Dcuda=enabled").split("ERROR")[1])
         self.assertIn("need nvcc, hipcc or amdclang++", self.targets_with(path, "-Dhip=disabled"))
 
+    def test_amdclang_is_found_through_rocm_path_or_on_path(self) -> None:
+        script = '#!/bin/sh\necho "$ROCM_PATH" "$@" >"$0.log"\nunset ROCM_PATH\nexec hipcc "$@"\n'
+        rocm = self.tree({"llvm/bin/amdclang++": script})
+        compiler = rocm / "llvm" / "bin" / "amdclang++"
+        compiler.chmod(0o755)
+        project = shutil.copytree(SOURCE / "examples" / "hip_project", self.folder() / "project")
+        copy_ktest(project / "subprojects" / "ktest")
+        done = run("meson", "setup", "build", "-Dktest:hip_arch=gfx90a", "-Dktest:cuda=disabled", cwd=project,
+                   env={"ROCM_PATH": rocm})
+        self.assertEqual(done.status, 0, done.out)
+        done = run("ninja", "-C", "build", "tests.p/tests.hip.o", cwd=project, env={"ROCM_PATH": None})
+        self.assertEqual(done.status, 0, done.out)
+        self.assertRegex(Path(f"{compiler}.log").read_text(), rf"^{rocm} -O3 -x hip .*--offload-arch=gfx90a")
+
+        if not Path("/opt/rocm").exists():
+            path = self.path_without("nvcc", "hipcc")
+            (path / "amdclang++").symlink_to(compiler)
+            self.assertIn(f"{path}/amdclang++", self.targets_with(path))
+
     def test_with_only_nvcc_it_builds_for_that(self) -> None:
         if Path("/opt/rocm").exists() or not shutil.which("nvcc"):
             self.skipTest("it takes nvcc, and a hipcc that can be hidden")

@@ -11,7 +11,7 @@ gpu_programs += api
 api_sim = executable('api_sim', objects: api.extract_all_objects(recursive: true), kwargs: twin)
 foreach device : ['h100', 'a100', 't4', 'orin', 'tiny']
   arguments = tap['args'] + ['--sim-device=' + device, '--no-skips']
-  test('runtime api on ' + device, api_sim, kwargs: tap + {'args': arguments})
+  test('runtime api on ' + device, api_sim, suite: 'quick', kwargs: tap + {'args': arguments})
 endforeach
 
 scenario_args = ['--default-stream=per-thread', '-Xptxas=-dlcm=ca', oldest_ptx]
