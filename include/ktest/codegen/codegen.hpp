@@ -78,6 +78,10 @@ struct text_verdict {
 [[nodiscard]] text_verdict check_text(std::string_view text, bool is_truncated,
                                       const std::vector<core::expectation>& written, unsigned architecture);
 
+/// Whether the program's device code may call malloc. The vendors' libraries, and code that cannot be read, are left
+/// out.
+[[nodiscard]] bool uses_kernel_heap();
+
 /// The view that --show calls by this name.
 [[nodiscard]] std::optional<core::view> find_view(std::string_view name);
 

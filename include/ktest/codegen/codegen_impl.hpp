@@ -1,10 +1,13 @@
 // Tests of generated code, as the runner sees them: this program's own kernels, and sources that are compiled for it.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <system_error>
 #include <utility>
 #include <vector>
@@ -224,6 +227,22 @@ text_verdict check_text(std::string_view text, bool is_truncated, const std::vec
         "check its str()";
   }
   return {detail, is_misuse};
+}
+
+bool uses_kernel_heap() {
+  const binary::embedded_code code = binary::find_embedded_code();
+  try {
+    for (const binary::embedded_module& each : code.modules) {
+      for (const std::string_view source : each.sources) {
+        for (const binary::nvidia::image& image : binary::nvidia::read_fat_binary(source)) {
+          if (support::contains(binary::nvidia::decompress_image(image).value_or(""), "malloc")) return true;
+        }
+      }
+    }
+  } catch (const binary::malformed&) {
+    return false;
+  }
+  return false;
 }
 
 std::optional<view> find_view(std::string_view name) {
