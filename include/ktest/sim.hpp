@@ -9,4 +9,4 @@
 // First, so that the standard headers which the engine needs are optimised with it.
 #include <ktest/sim/engine_parts.hpp>
 // Then the device.
-#include <ktest/sim/runtime/definitions.hpp>
+#include <ktest/sim/api/cudart/definitions.hpp>

@@ -2,5 +2,5 @@
 #include <ktest/sim.hpp>
 
 unsigned long long executed_thread_instructions() {
-  return ktest::detail::sim::runtime::process::instance().device->state.thread_instructions;
+  return ktest::detail::sim::device::process::instance().device->state.thread_instructions;
 }

@@ -80,8 +80,8 @@ class Layers(TestCase):
 
     def test_the_simulators_engine_knows_no_runtime(self):
         for header in self.headers:
-            if header.startswith("sim/") and not header.startswith("sim/runtime/"):
-                self.assertNotRegex(" ".join(includes(header)), "sim/runtime/|cuda", header)
+            if header.startswith("sim/") and not header.startswith("sim/api/"):
+                self.assertNotRegex(" ".join(includes(header)), "sim/api/|cuda", header)
 
     def test_no_header_is_left_over(self):
         reached = [reached_from(header)[0] for header in self.headers if "/" not in header]

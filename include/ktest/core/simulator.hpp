@@ -21,7 +21,6 @@ struct simulator_suppression {
   std::uint64_t hidden;  // in this process so far; a finding counts once for each launch that has it
 };
 
-/// A callback that is passed to one of these functions must call neither them nor the runtime.
 struct simulator {
   static constexpr unsigned current_version = 3;
 
@@ -34,7 +33,7 @@ struct simulator {
   const char* (*set)(const char* name, const char* value);
 
   /// Sends findings to `receive`, on the thread that is calling the runtime. With null they go to standard error and
-  /// change the exit status, as they do at first.
+  /// change the exit status, as they do at first. `receive` may call the runtime, and must not throw.
   void (*report_to)(void (*receive)(const simulator_finding& finding, void* context), void* context);
 
   /// Lets kernels access only these bytes of the allocation that holds them, marks them as unwritten, and gives them
@@ -56,6 +55,7 @@ struct simulator {
   /// Calls `receive` for each maximal run of bytes that nothing has written, or that are a copy of such bytes, in
   /// ascending order and with offsets from `first`. Does not wait for the device. Returns false if that is not known:
   /// when the check `uninit` is off, or the range does not lie in one allocation of device memory.
+  /// `receive` must call neither the runtime nor this table.
   bool (*find_unwritten)(const void* first, std::size_t bytes,
                          void (*receive)(std::size_t offset, std::size_t bytes, void* context), void* context);
 
@@ -65,8 +65,11 @@ struct simulator {
   /// In the file's order. `text` is null from the number of suppressions on, and lasts until they are `set` again.
   simulator_suppression (*suppression)(std::size_t index);
 
-  /// What kernels have taken with malloc or new, and not freed.
-  std::size_t (*heap_bytes_in_use)();
+  /// How many allocations have failed for lack of memory in this process, on the host and by malloc in kernels.
+  std::uint64_t (*failed_allocations)();
+
+  /// The mangled name of the kernel whose trap, assertion or fault made the device unusable, or null.
+  const char* (*faulted_kernel)();
 };
 
 /// `table` is null on a GPU.

@@ -15,7 +15,7 @@ struct simulator_setting {
 inline constexpr simulator_setting simulator_settings[] = {
     {simulator_setting::key::device, "device", "NAME", "the GPU to simulate (default h100)"},
     {simulator_setting::key::checks, "checks", "LIST",
-     "the simulator's checks: all (default), none, or some of race,uninit,sync"},
+     "none, or some of race,uninit,sync (together: all, the default) and leak,strict"},
     {simulator_setting::key::schedules, "schedules", "N", "run each test under N thread schedules (default 1)"},
     {simulator_setting::key::seed, "seed", "N", "the seed of the first schedule (default 0: in order, in lockstep)"},
     {simulator_setting::key::suppressions, "suppressions", "FILE", "findings to ignore, by kind and function"},

@@ -10,6 +10,8 @@ struct checks {
   bool race = true;
   bool uninit = true;
   bool sync = true;
+  bool leak = false;
+  bool strict = false;  // makes the other checks less lenient
 
   [[nodiscard]] bool any() const { return race || uninit || sync; }
 };

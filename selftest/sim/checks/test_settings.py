@@ -85,7 +85,7 @@ class Plain(TestCase):
             self.assertEqual((done.status, re.findall(r"^(\w+ \w+): ", done.err, re.M)), (66 if kinds else 0, kinds))
 
     def test_a_wrong_value_is_wrong_usage_as_a_variable_and_as_a_flag(self) -> None:
-        for name, values, reason in [("checks", ["races", "all,race", "race,"], "some of race,uninit,sync"),
+        for name, values, reason in [("checks", ["races", "none,race", "race,"], "some of all,race,uninit"),
                                      ("schedules", ["0", "-1", "many"], "a whole number from 1"),
                                      ("seed", ["-1", "0x10", str(2 ** 64)], "below 2^64"),
                                      ("threads", ["0", "1025", "2.5"], "from 1 to 1024"),

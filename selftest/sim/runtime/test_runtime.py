@@ -7,7 +7,7 @@ from harness import BUILD, SOURCE, TestCase, run, runtime_of
 SCENARIOS = BUILD / "selftest" / "sim" / "runtime" / "scenarios"
 PRELOAD = BUILD / "libktest-sim.so"
 PAGE = SOURCE / "docs" / "simulator-runtime.md"
-EXPORTS = SOURCE / "include" / "ktest" / "sim" / "runtime" / "exports"
+EXPORTS = SOURCE / "include" / "ktest" / "sim" / "api" / "cudart" / "exports"
 OTHER_NVCC = (prefix := os.environ.get("SELFTEST_OTHER_TOOLCHAIN")) and f"{prefix}/bin/nvcc"
 
 GREETING = """#include <cstdio>

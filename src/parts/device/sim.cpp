@@ -1,1 +1,1 @@
-#include <ktest/sim/runtime/definitions.hpp>
+#include <ktest/sim/api/cudart/definitions.hpp>

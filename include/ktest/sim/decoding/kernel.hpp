@@ -24,6 +24,7 @@ struct kernel {
   function* entry = nullptr;
   std::size_t module_index = 0;         // among the texts that its program was made of
   const ptx::module* module = nullptr;  // with its `target`, `version` and `text`
+  const ptx::definition* definition = nullptr;
 
   std::vector<slot> parameters{};
   std::size_t parameter_bytes = 0;
@@ -36,6 +37,8 @@ struct kernel {
   std::uint64_t max_threads = 0;                    // .maxntid; 0 without it
   std::array<std::uint64_t, 3> required_threads{};  // .reqntid; zeros without it
   bool needs_clusters = false;
+  bool uses_heap = false;
+  bool uses_printf = false;
 };
 
 /// One after another from `end` on, each at its alignment.
@@ -84,6 +87,7 @@ template <class Symbols>
   kernel result;
   result.name = entry.self->name;
   result.entry = &entry;
+  result.definition = &entry.source();
   result.module = &entry.self->home->parsed;
   result.parameters = lay_out(declared.parameters, result.parameter_bytes);
   result.max_threads = declared.most_threads[0] * declared.most_threads[1] * declared.most_threads[2];
@@ -97,6 +101,8 @@ template <class Symbols>
     }
     if (each->callee == nullptr) continue;
     result.functions.push_back(each->callee);
+    result.uses_heap |= !each->callee->is_defined() && (each->name == "malloc" || each->name == "free");
+    result.uses_printf |= !each->callee->is_defined() && each->name == "vprintf";
     for (const ptx::statement& line : each->source->body) {
       if (line.name != ".local") continue;
       static_cast<void>(lay_out(ptx::declaration_reader(line.text).take_variables(), result.local_bytes));

@@ -25,10 +25,11 @@ struct device_state {
   int multiprocessors = 1;
   std::size_t stack_limit = 1024;    // cudaLimitStackSize
   std::size_t heap_limit = 8 << 20;  // cudaLimitMallocHeapSize
-  std::string printed{};             // by printf, for standard output; the runtime takes it
-  std::string asserted{};            // by assert, for standard error; the runtime takes it
-  std::vector<finding> found{};      // that ended no kernel; the runtime takes them
-  std::uint64_t clock = 0;           // in nanoseconds: one for each instruction of a warp, and what was slept
+  std::uint64_t failed_heap_allocations = 0;
+  std::string printed{};         // by printf, for standard output; the runtime takes it
+  std::string asserted{};        // by assert, for standard error; the runtime takes it
+  std::vector<finding> found{};  // that ended no kernel; the runtime takes them
+  std::uint64_t clock = 0;       // in nanoseconds: one for each instruction of a warp, and what was slept
   std::uint64_t thread_instructions = 0;
   std::uint64_t grids = 0;
   std::mutex exclusion{};  // among the host's threads, when they share a grid

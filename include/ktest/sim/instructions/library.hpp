@@ -85,6 +85,7 @@ inline void allocate_on_heap(const library_call& call) {
   const bool fits = used < device.heap_limit && bytes <= device.heap_limit - used;
   allocation* const made =
       fits ? device.memory.allocate(memory_kind::heap, bytes, "a kernel's own allocation") : nullptr;
+  if (made == nullptr) ++device.failed_heap_allocations;
   if (made != nullptr && call.now.of->grid->asked.wanted.uninit) mark_unwritten(*made);
   call.answer(made != nullptr ? made->whole.address : 0);
 }

@@ -1,0 +1,122 @@
+// Streams, and host functions in them.
+#pragma once
+
+#include <algorithm>
+#include <iterator>
+#include <memory>
+#include <vector>
+
+#include <ktest/sim/api/cudart/graphs.hpp>
+#include <ktest/sim/api/cudart/launches.hpp>
+#include <ktest/sim/device/ordering.hpp>
+
+namespace ktest::detail::sim::api::cudart {
+
+/// What CUDA's runtime keeps with a stream.
+struct stream_data {
+  cudaStreamAttrValue attributes[link_scheduling_attribute + 1];
+  // cudaStreamGetCaptureInfo returns pointers to these.
+  std::vector<cudaGraphNode_t> dependencies;
+  std::vector<edge_data> edges;
+};
+
+inline constexpr int least_priority = 0;
+inline constexpr int greatest_priority = -5;
+
+inline void get_priority_range(call&, int* least, int* greatest) {
+  if (least != nullptr) *least = least_priority;
+  if (greatest != nullptr) *greatest = greatest_priority;
+}
+
+inline void create_stream_with_priority(call& now, cudaStream_t* result, unsigned flags, int priority) {
+  require_only(flags, cudaStreamNonBlocking);
+  require(result != nullptr);
+  const int allowed = std::clamp(priority, greatest_priority, least_priority);
+  *result = now.device().streams.add(std::make_shared<stream>(stream{flags == cudaStreamDefault, allowed}));
+}
+
+inline void create_stream_with_flags(call& now, cudaStream_t* result, unsigned flags) {
+  create_stream_with_priority(now, result, flags, least_priority);
+}
+
+inline void create_stream(call& now, cudaStream_t* result) { create_stream_with_flags(now, result, cudaStreamDefault); }
+
+inline void destroy_stream(call& now, cudaStream_t handle) { now.device().destroy_stream(handle); }
+
+inline void get_stream_flags(call& now, cudaStream_t handle, unsigned* result) {
+  given(result) = now.find_stream(handle)->is_blocking ? cudaStreamDefault : cudaStreamNonBlocking;
+}
+
+inline void get_stream_priority(call& now, cudaStream_t handle, int* result) {
+  given(result) = now.find_stream(handle)->priority;
+}
+
+inline void get_stream_id(call& now, cudaStream_t handle, unsigned long long* result) {
+  given(result) = now.find_stream(handle)->number;
+}
+
+inline void get_stream_device(call& now, cudaStream_t handle, int* result) {
+  static_cast<void>(now.find_stream(handle));
+  given(result) = 0;
+}
+
+[[nodiscard]] inline cudaStreamAttrValue& stream_attribute(stream& queue, cudaStreamAttrID which) {
+  constexpr int valid[] = {cudaLaunchAttributeAccessPolicyWindow, cudaLaunchAttributeSynchronizationPolicy,
+                           cudaLaunchAttributePriority,           cudaLaunchAttributeMemSyncDomainMap,
+                           cudaLaunchAttributeMemSyncDomain,      link_scheduling_attribute};
+  require(std::count(std::begin(valid), std::end(valid), which) != 0);
+  return queue.front_end.as<stream_data>().attributes[which];
+}
+
+inline void get_stream_attribute(call& now, cudaStream_t handle, cudaStreamAttrID which, cudaStreamAttrValue* result) {
+  const std::shared_ptr<stream> queue = now.find_stream(handle);
+  given(result) = stream_attribute(*queue, which);
+  if (which == cudaLaunchAttributePriority) result->priority = queue->priority;
+}
+
+inline void set_stream_attribute(call& now, cudaStream_t handle, cudaStreamAttrID which,
+                                 const cudaStreamAttrValue* value) {
+  const std::shared_ptr<stream> queue = now.find_stream(handle);
+  stream_attribute(*queue, which) = given(value);
+  if (which == cudaLaunchAttributePriority) {
+    queue->priority = std::clamp(value->priority, greatest_priority, least_priority);
+  }
+}
+
+inline void copy_stream_attributes(call& now, cudaStream_t to, cudaStream_t from) {
+  const std::shared_ptr<stream> source = now.find_stream(from);
+  const std::shared_ptr<stream> target = now.find_stream(to);
+  target->front_end.as<stream_data>() = source->front_end.as<stream_data>();
+  target->priority = source->priority;
+}
+
+inline void synchronize_stream(call& now, cudaStream_t handle) { now.wait_for(unfinished_work(now, handle)); }
+
+/// cudaErrorNotReady never becomes the thread's last error.
+inline cudaError_t query_stream(call& now, cudaStream_t handle) {
+  return now.poll(unfinished_work(now, handle)) ? cudaSuccess : cudaErrorNotReady;
+}
+
+[[nodiscard]] inline host_work host_function(cudaHostFn_t function, void* data) {
+  require(function != nullptr);
+  const auto invoke = [](const host_work& self, error) { reinterpret_cast<cudaHostFn_t>(self.function)(self.data); };
+  return {invoke, reinterpret_cast<void (*)()>(function), data};
+}
+
+inline void launch_host_function(call& now, cudaStream_t handle, cudaHostFn_t function, void* data) {
+  const host_work what = host_function(function, data);
+  now.submit(*now.use_stream(handle), what);
+}
+
+inline void add_callback(call& now, cudaStream_t handle, cudaStreamCallback_t callback, void* data, unsigned flags) {
+  require(callback != nullptr && flags == 0);
+  const std::shared_ptr<stream> queue = now.use_stream(handle);
+  queue->forbid_capture();
+  const auto invoke = [](const host_work& self, error status) {
+    reinterpret_cast<cudaStreamCallback_t>(self.function)(static_cast<cudaStream_t>(self.stream), to_cuda(status),
+                                                          self.data);
+  };
+  now.submit(*queue, host_work{invoke, reinterpret_cast<void (*)()>(callback), data, handle, true});
+}
+
+}  // namespace ktest::detail::sim::api::cudart

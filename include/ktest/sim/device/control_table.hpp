@@ -1,0 +1,114 @@
+// Implements the table through which a ktest program controls the simulator. core/simulator.hpp describes it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include <ktest/core/simulator.hpp>
+#include <ktest/sim/device/process.hpp>
+
+namespace ktest::detail::sim::device {
+
+/// The process, locked for as long as this lives.
+class locked_process {
+ public:
+  process* operator->() const { return &process::instance(); }
+
+  /// The live allocation that holds all of these bytes, or null.
+  [[nodiscard]] allocation* find(const void* first, std::size_t bytes) const {
+    allocation* const found = (*this)->device ? (*this)->device->memory.find(first) : nullptr;
+    return found != nullptr && found->whole.holds(number_of(first), bytes) ? found : nullptr;
+  }
+
+ private:
+  std::lock_guard<fair_mutex> held_{process::instance().lock};
+};
+
+struct control_functions {
+  static const char* set(const char* name, const char* value) {
+    static std::string& message = *new std::string;
+    const locked_process host;
+    try {
+      host->change_setting(name, value);
+      return nullptr;
+    } catch (const wrong_setting& mistake) {
+      return (message = mistake.what()).c_str();
+    }
+  }
+
+  static void report_to(reporter::receiver* receive, void* context) {
+    const std::lock_guard<std::recursive_mutex> no_delivery(process::instance().findings.delivery);
+    locked_process()->findings.report_to(receive, context);
+  }
+
+  static void confine(const void* first, std::size_t bytes, const char* name) {
+    const locked_process host;
+    allocation* const found = host.find(first, bytes);
+    if (found == nullptr) return;
+    found->usable = {number_of(first), bytes, found->whole.at(number_of(first))};
+    found->name = name;
+    note_undefined(host->device->state, *found);
+  }
+
+  static void exempt(const void* inside) {
+    const locked_process host;
+    if (allocation* const found = host.find(inside, 0)) note_exempt(host->device->state, *found);
+  }
+
+  static core::simulator_schedules take_over() {
+    exit_state::instance().runner_repeats = exit_state::instance().runner_reports = true;
+    const locked_process host;
+    return {host->configured().engine.seed, host->configured().schedules};
+  }
+
+  static void select_seed(std::uint64_t seed) { locked_process()->select_seed(seed); }
+
+  static bool list_unwritten(const void* first, std::size_t bytes, void (*receive)(std::size_t, std::size_t, void*),
+                             void* context) {
+    const locked_process host;
+    allocation* const found = host.find(first, bytes);
+    if (found == nullptr || host_can_reach(found->kind) || found->is_exempt) return false;
+    if (!host->device->state.asked.wanted.uninit) return false;
+    for (const region& run : find_unwritten(host->device->state, *found, number_of(first), bytes)) {
+      receive(run.address - number_of(first), run.size, context);
+    }
+    return true;
+  }
+
+  static const char* disabled_check(std::size_t index) { return locked_process()->configured().disabled_check(index); }
+
+  static core::simulator_suppression suppression_at(std::size_t index) {
+    const locked_process host;
+    const std::vector<suppression>& all = *host->configured().suppressions;
+    if (index >= all.size()) return {};
+    return {all[index].text.c_str(), all[index].hidden};
+  }
+
+  static std::uint64_t failed_allocations() { return locked_process()->failed_allocations(); }
+
+  static const char* faulted_kernel() {
+    const locked_process host;
+    const bool has_one = host->device && !host->device->queue.failure.kernel_name.empty();
+    return has_one ? host->device->queue.failure.kernel_name.c_str() : nullptr;
+  }
+};
+
+inline constexpr core::simulator control_table{
+    core::simulator::current_version,
+    control_functions::set,
+    control_functions::report_to,
+    control_functions::confine,
+    control_functions::exempt,
+    control_functions::take_over,
+    control_functions::select_seed,
+    control_functions::list_unwritten,
+    control_functions::disabled_check,
+    control_functions::suppression_at,
+    control_functions::failed_allocations,
+    control_functions::faulted_kernel,
+};
+
+}  // namespace ktest::detail::sim::device
