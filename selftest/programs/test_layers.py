@@ -56,7 +56,7 @@ class Layers(TestCase):
         own, foreign = reached_from("ktest.hpp")
         self.assertEqual(folders(own), {"backend", "core", "data", "device", "dsl", "launch"})
         self.assertLessEqual(foreign, {"cstddef", "cuda_runtime.h", "dlfcn.h", "doctest/doctest.h", "hip/hip_runtime.h",
-                                       "initializer_list", "type_traits", "utility", "vector"})
+                                       "cstdint", "initializer_list", "type_traits", "utility", "vector"})
 
     def test_the_runner_needs_no_vendors_header(self):
         own, foreign = reached_from("main.hpp")

@@ -1,8 +1,6 @@
 // The kinds of bug that the simulator reports, and a finding as a ktest program receives it.
 #pragma once
 
-#include <string_view>
-
 namespace ktest::detail::core {
 
 /// The values pass between releases in `simulator_finding`, so a new kind goes at the end.
@@ -17,7 +15,7 @@ enum class finding_kind : int {
   uninitialised,
 };
 
-[[nodiscard]] constexpr std::string_view name_of(finding_kind kind) {
+[[nodiscard]] constexpr const char* name_of(finding_kind kind) {
   switch (kind) {
     case finding_kind::unsupported: return "unsupported";
     case finding_kind::out_of_bounds: return "out-of-bounds";
