@@ -10,7 +10,7 @@
 namespace ktest::detail::sim::api::cudart {
 
 using namespace device;
-using device::require;
+using device::call, device::event, device::require;
 
 /// An error that only CUDA's runtime has.
 struct cuda_error : std::exception {
