@@ -19,7 +19,8 @@
 
 #include "workloads.cuh"
 
-unsigned long long executed_thread_instructions();
+/// counting_sim.cpp replaces it.
+__attribute__((weak)) unsigned long long executed_thread_instructions() { return 0; }
 
 namespace {
 

@@ -3,7 +3,7 @@ import functools
 from dataclasses import dataclass
 from pathlib import Path
 
-from measuring import HERE, NVCC, measure, medians
+from measuring import HERE, NVCC, SOURCE, measure, medians
 
 KERNELS = ["saxpy", "product", "reduction", "histogram", "collatz", "branches", "euclid"]
 OCLGRIND = ["oclgrind", "--num-threads", "1", "--data-races", "--uninitialized"]
@@ -20,16 +20,23 @@ class Launch:
 
 @functools.cache
 def build_kernels() -> None:
-    print(f"sim.cpp compiles in {measure(*NVCC, '-c', f'{HERE}/counting_sim.cpp', '-o', 'sim.o').cpu:.0f} s")
+    print(f"sim.cpp compiles in {measure(*NVCC, '-c', f'{SOURCE}/src/sim.cpp', '-o', 'sim.o').cpu:.0f} s")
     measure(*NVCC, "-O2", f"{HERE}/kernels.cu", "sim.o", "-lOpenCL", "-o", "kernels")
+
+
+@functools.cache
+def build_counting_kernels() -> None:
+    measure(*NVCC, "-O2", f"{HERE}/kernels.cu", f"{HERE}/counting_sim.cpp", "-lOpenCL", "-o", "counting")
 
 
 def launch(engine: str, name: str, scale: int, rounds: int = 5, **settings: str) -> Launch:
     """The median of a process's launches. Any other output, as of a finding, ends the benchmark."""
-    build_kernels()
+    (build_counting_kernels if engine == "counting" else build_kernels)()
     wrapper = OCLGRIND if engine == "oclgrind" else []
-    measure("/usr/bin/time", "--format=%M", "--output=memory.txt", *wrapper, "./kernels",
-            "opencl" if engine in ("oclgrind", "pocl") else engine, name, str(scale), str(rounds), f"{HERE}/kernels.cl",
+    interface = {"oclgrind": "opencl", "pocl": "opencl", "counting": "cuda"}.get(engine, engine)
+    measure("/usr/bin/time", "--format=%M", "--output=memory.txt", *wrapper,
+            "./counting" if engine == "counting" else "./kernels", interface, name, str(scale), str(rounds),
+            f"{HERE}/kernels.cl",
             status=0, POCL_MAX_PTHREAD_COUNT="1", POCL_CACHE_DIR="pocl",
             **{f"KTEST_SIM_{setting.upper()}": value for setting, value in settings.items()})
     cpu, wall, instructions, touched = map(float, Path("output.txt").read_text().split())
@@ -42,7 +49,7 @@ def simulator() -> None:
         checked, unchecked, portable, compiled = medians(
             3, lambda: launch("cuda", name, 10).cpu, lambda: launch("cuda", name, 10, checks="none").cpu,
             lambda: launch("cuda", name, 10, checks="none", portable="1").cpu, lambda: launch(peer, name, 10).cpu)
-        rate = launch("cuda", name, 10, 1, checks="none").instructions / unchecked / 1e9
+        rate = launch("counting", name, 10, 1, checks="none").instructions / unchecked / 1e9
         print(f"{name}: no checks {unchecked * 1e3:.1f} ms, {rate:.2f} G thread-instructions a second, "
               f"{unchecked / compiled:.1f} times {peer}; all checks {checked / unchecked:.2f} times that, "
               f"portable handlers {portable / unchecked:.2f}")

@@ -22,7 +22,7 @@ TARGETS = {
     "ptx": "ptx/*.hpp",
     "filecheck": "match/*.hpp",
     "suite_comments": "codegen/suites/*.hpp codegen/views.hpp codegen/architectures.hpp match/directive.hpp",
-    "suppressions": "sim/runtime/suppressions.hpp sim/finding.hpp sim/decoding/source_name.hpp",
+    "suppressions": "sim/tools/report/suppressions.hpp core/simulator_finding.hpp sim/model/source_name.hpp",
     "records": "runner/isolation/record.hpp",
     "readers": "codegen/snapshots/n*.hpp codegen/sources/diagnostics.hpp binary/amd/amdgcn.hpp binary/nvidia/sass.hpp "
                "binary/nvidia/ptxas_report.hpp binary/common/kernel_name.hpp support/json.hpp",

@@ -15,7 +15,7 @@
 #include <ktest/binary/nvidia/sass.hpp>
 #include <ktest/codegen/snapshots/normalise.hpp>
 #include <ktest/codegen/sources/diagnostics.hpp>
-#include <ktest/sim/decoding/source_name.hpp>
+#include <ktest/sim/model/source_name.hpp>
 #include <ktest/support/diff.hpp>
 #include <ktest/support/json.hpp>
 #include <ktest/support/words.hpp>
@@ -74,7 +74,7 @@ inline void diagnostics(std::string_view input) { static_cast<void>(codegen::rea
 
 inline void names(std::string_view input) {
   static_cast<void>(binary::reported_name(input));
-  static_cast<void>(sim::source_name(input));
+  static_cast<void>(sim::model::source_name(input));
 }
 
 inline void difference(std::string_view input) {

@@ -117,7 +117,8 @@ inline void suite_comments(std::string_view input) {
   std::string reading;
   try {
     for (const sim::tools::report::suppression& each : sim::tools::report::read_suppressions(text)) {
-      const sim::finding found{each.kind, "", "", {{"", 0, {std::string(function)}}}};
+      sim::model::finding found{each.kind, ""};
+      found.accesses.emplace_back().where.entries.push_back({std::string(function)});
       reading += each.pattern + (each.covers(found) ? " covers\n" : "\n");
     }
   } catch (const sim::tools::report::wrong_setting& refusal) {

@@ -14,10 +14,7 @@ inline std::string misuses(long long threads, const std::string& body, bool is_o
   gpu.device.asked.wanted = {false, false, is_on};
   gpu.start({module_with(body)});
   REQUIRE(gpu.finish() == sim::progress::finished);
-  std::string text;
-  for (const sim::finding& each : gpu.device.found)
-    text += each.heading() + "\n" + each.detail + std::to_string(each.count) + " times\n";
-  return text;
+  return gpu.take_findings();
 }
 
 inline std::string either(const std::string& one, const std::string& other) {
@@ -26,7 +23,7 @@ inline std::string either(const std::string& one, const std::string& other) {
 
 TEST_CASE("threads that meet at different aligned barriers are reported, and go on") {
   const std::string apart = either("bar.sync 0", "bar.sync 0");
-  check_has(misuses(96, first_warp_is_p0 + apart), "barrier misuse: threads meet at different barrier instructions",
+  check_has(misuses(96, first_warp_is_p0 + apart), "barrier misuse: threads wait at different barrier instructions",
             "thread (0,0,0)\n  PTX: @%p0 bar.sync 0;", "thread (32,0,0)\n  PTX: @!%p0 bar.sync 0;", "6 times");
   check_has(misuses(32, even_lanes_are_p0 + apart), "different barrier instructions", "thread (1,0,0)", "3 times");
   check_has(misuses(32, even_lanes_are_p0 + either("barrier.sync.aligned 0", "barrier.sync 0")), "different");
@@ -47,15 +44,17 @@ TEST_CASE("a barrier that reduces must not meet one that does not") {
   const std::string reduction = "barrier.red.popc.u32 %r1, 0, 64, %p0";
   for (const std::string& parties : {first_warp_is_p0, even_lanes_are_p0}) {
     for (const std::string plain : {"barrier.sync 0, 64", "barrier.arrive 0, 64"}) {
-      check_has(misuses(64, parties + either(reduction, plain)), "a barrier that reduces meets one that does not");
-      check_has(misuses(64, parties + either(plain, reduction)), "a barrier that reduces meets one that does not");
+      check_has(misuses(64, parties + either(reduction, plain)),
+                "bar.red (__syncthreads_count) and bar.sync or bar.arrive");
+      check_has(misuses(64, parties + either(plain, reduction)),
+                "bar.red (__syncthreads_count) and bar.sync or bar.arrive");
     }
   }
 }
 
 TEST_CASE("warps must agree on a barrier's count") {
-  check_has(misuses(96, first_warp_is_p0 + either("bar.arrive 1, 64", "bar.arrive 1, 96")),
-            "different counts of threads", "this one gives 96, and the one before it 64");
+  check_has(misuses(96, first_warp_is_p0 + either("bar.arrive 1, 64", "bar.arrive 1, 96")), "different thread counts",
+            "this warp gives 96, and the one before it 64");
 }
 
 TEST_CASE("every instruction with a mask reports a lane that is missing from it") {
@@ -73,7 +72,7 @@ TEST_CASE("a finding's line is the user's, wherever the toolkit lies") {
     gpu.start({module_with(".loc 1 30 1\n.loc 2 7 1, function_name $s, inlined_at 1 30 1\n bar.warp.sync 1;") +
                ".file 1 \"main.cu\"\n.file 2 \"" + header + "\"\n.section .debug_str { $s:\n.b8 103,0\n}"});
     REQUIRE(gpu.finish() == sim::progress::finished);
-    return gpu.device.found.at(0).sites.at(0).line;
+    return sim::tools::report::place_of(sim::take_findings(gpu.device).at(0).accesses.at(0).where).line;
   };
   for (const char* const header : {"/usr/local/cuda-13.0/include/cccl/cub/a.cuh", "/opt/cuda-12.4/include/cub/a.cuh",
                                    "/env/bin/../targets/x86_64-linux/include/a.h", "/usr/include/cub/a.cuh"})

@@ -23,13 +23,13 @@ TEST_CASE("a deadlock says for whom threads wait, under every schedule") {
       return under_schedule(seed, gpu, body);
     };
     check_has(deadlock(80, 3, first_warp_is_p0 + either("bar.sync 1", "bar.sync 2")), "96 threads at barrier 1",
-              "threads 0-31 of that group, waiting for threads 32-79; and so in 2 more groups",
+              "threads 0-31 of that group, waiting for threads 32-79; likewise in 2 more groups",
               "threads 32-79 of that group, waiting for threads 0-31;");
     check_has(deadlock(4, 1, "and.b32 %r0, %t, 1; barrier.sync %r0;"), "2 threads at barrier 1",
               "threads 1, 3 of that group, waiting for threads 0, 2\n");
     check_has(deadlock(64, 1, "bar.sync 1, 96;"), "waiting for 96 threads, of which 64 have arrived");
     check_has(deadlock(34, 1, "setp.eq.u32 %p0, %t, 33;" + either("bar.warp.sync 3", "bar.sync 0")),
-              "1 thread at a meeting of the lanes 0x3", "thread 33 of that group, waiting for thread 32\n");
+              "1 thread at a warp-level sync with the mask 0x3", "thread 33 of that group, waiting for thread 32\n");
     check_has(deadlock(64, 2, "again: ld.volatile.u32 %r0, [%other]; vote.sync.any.pred %p0, 1, -1; @%p0 bra again;"),
               "deadlock: ", "threads 0-");
     check_has(deadlock(40, 1, "again: atom.exch.b32 %r0, [%other], 1; setp.ne.u32 %p0, %r0, 0; @%p0 bra again;"),
@@ -130,7 +130,7 @@ TEST_CASE("threads of the host share the groups, and lose no atomic update or co
   CHECK(alone.run(body, ".func f() { ret; }") == "finished");
   CHECK(on_threads(gpu, body, ".func f() { ret; }") == "finished");
   CHECK(gpu.first_words(1) == words{32 * 400 * 40});
-  CHECK(gpu.device.thread_instructions == alone.device.thread_instructions);
+
   CHECK(gpu.device.clock == alone.device.clock);
 }
 

@@ -8,9 +8,16 @@
 #include <vector>
 
 #include <ktest/core/doctest.hpp>
-#include <ktest/sim/engine_parts.hpp>
+#include <ktest/sim/engine.hpp>
+#include <ktest/sim/tools/report/wording.hpp>
 
 namespace sim = ktest::detail::sim;
+
+/// A finding's heading and detail.
+inline std::string text_of(const sim::finding& found) {
+  const sim::tools::report::message text = sim::tools::report::word(found);
+  return text.heading + "\n" + text.detail;
+}
 
 using words = std::vector<std::uint32_t>;
 
@@ -37,6 +44,7 @@ struct bench {
   sim::launch request;
   std::unique_ptr<sim::program> code;
   std::unique_ptr<sim::grid> running;
+  std::vector<sim::finding> found;
 
   explicit bench(long long threads = 1, long long groups = 1) {
     request.shape.group.x = threads;
@@ -66,8 +74,15 @@ struct bench {
     if (state == sim::progress::finished || state == sim::progress::waiting)
       return state == sim::progress::finished ? "finished" : "waiting";
     if (state == sim::progress::failed && !running->failure().found) return "trapped";
-    const sim::finding found = state == sim::progress::stuck ? running->deadlock() : *running->failure().found;
-    return found.heading() + "\n" + found.detail;
+    return text_of(state == sim::progress::stuck ? running->deadlock() : *running->failure().found);
+  }
+
+  /// Moves the tools' findings into `found`, and returns their text.
+  std::string take_findings() {
+    found = sim::take_findings(device);
+    std::string text;
+    for (const sim::finding& each : found) text += text_of(each) + std::to_string(each.count) + " times\n";
+    return text;
   }
 
   std::string run(const std::string& body, const std::string& declarations = "") {
@@ -97,13 +112,10 @@ inline std::string findings_of(bench& gpu, const std::string& body, const std::s
       start.append("setp.eq.u32 ").append(name).append(index).append(", ").append(name).append(", ").append(index) +=
           ';';
   }
-  gpu.device.found.clear();
+  gpu.take_findings();
   REQUIRE(gpu.run(start + body, ".shared .align 128 .b8 s[1024]; .shared .align 8 .b64 m[2];" + declarations) ==
           "finished");
-  std::string text;
-  for (const sim::finding& each : gpu.device.found)
-    text += each.heading() + "\n" + each.detail + std::to_string(each.count) + " times\n";
-  return text;
+  return gpu.take_findings();
 }
 
 /// The text with `filling` in the place of each '#'.

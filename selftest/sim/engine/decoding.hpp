@@ -3,6 +3,8 @@
 
 #include <random>
 
+#include <ktest/ptx/lexer.hpp>
+
 #include "bench.hpp"
 #include "findings.hpp"
 
@@ -122,7 +124,7 @@ TEST_CASE("functions are decoded when they are first called, into few registers"
     body += "add.u32 %v" + std::to_string(index + 1) + ", %v" + std::to_string(index) + ", 3;";
   bench gpu;
   CHECK(gpu.results(1, body + "st.u32 [%out], %v5000;", ".entry unused() { ret; }") == words{15000});
-  CHECK(gpu.code->find_kernel("k")->entry->decoded->register_lines * sizeof(sim::cache_line) < 2048);
+  CHECK(gpu.code->find_kernel("k")->entry->decoded->register_lines * sizeof(sim::model::cache_line) < 2048);
   CHECK(gpu.code->find_kernel("unused")->entry->decoded == nullptr);
 }
 

@@ -1,4 +1,4 @@
-// The engine's tests in one file, so that it is compiled once for them.
+// The tests that run PTX text on the engine alone.
 #include "../checks/barriers.hpp"
 #include "../checks/schedules.hpp"
 #include "decoding.hpp"

@@ -168,9 +168,9 @@ TEST_CASE("a deadlock says who waits where") {
             "(0,0,0)\n  PTX: @%p0 bar.sync 1;",
             "32 threads at barrier 2, the first in group (0,0,0), thread (32,0,0)");
   check_has(bench(32).run("setp.lt.u32 %p0, %t, 8; @%p0 bar.warp.sync -1; bar.sync 0;"),
-            "8 threads at a meeting of the lanes 0xffffffff", "24 threads at barrier 0");
+            "8 threads at a warp-level sync with the mask 0xffffffff", "24 threads at barrier 0");
   const std::string two_masks = "setp.lt.u32 %p0, %t, 16; selp.b32 %r0, 0xffff, #, %p0; bar.warp.sync %r0; bar.sync 0;";
-  check_has(bench(32).run(with(two_masks, "-1")), "16 threads at a meeting of the lanes 0xffffffff");
+  check_has(bench(32).run(with(two_masks, "-1")), "16 threads at a warp-level sync with the mask 0xffffffff");
   CHECK(bench(32).run(with(two_masks, "0xffff0000")) == "finished");
   check_has(bench(33).run("again: bra again;"), "33 threads in a loop that changes nothing");
   check_has(bench(32).run("again: atom.exch.b32 %r0, [%other], 1; setp.ne.u32 %p0, %r0, 0; @%p0 bra again;"),

@@ -5,6 +5,7 @@
 #include <cfenv>
 #include <cstdlib>
 
+#include <ktest/sim/instructions/family.hpp>
 #include <ktest/support/file.hpp>
 
 #include "bench.hpp"
@@ -75,24 +76,23 @@ TEST_CASE("the host's rounding mode changes nothing, and is left as it was") {
   CHECK(after == FE_UPWARD);
 }
 
-TEST_CASE("statements are counted for each thread") {
-  bench gpu(40);
-  gpu.start({ptx_header + ".entry k() { .reg .b64 a; .reg .b32 t; .reg .pred p; mov.u32 t, %tid.x; setp.lt.u32 p, t, "
-                          "10; @p bra end; cvt.u64.u32 a, t; end: ret; }"});
-  REQUIRE(gpu.outcome() == "finished");
-  CHECK(gpu.device.thread_instructions == 40 * 4 + 30);
-}
-
 TEST_CASE("the docs list the instructions of the table, where each stands once") {
   std::string text =
-      "# The simulator's instructions\n\nThis page is made from the simulator's own table. Any other instruction or "
-      "form gives an `unsupported` finding\nwhen a thread reaches it.\n";
-  for (const sim::instruction_family& family : sim::instruction_families) {
-    text += "\n## " + std::string(family.title) + "\n\n| Instruction | Forms |\n|---|---|\n";
-    for (const sim::instruction_entry& entry : family) {
-      CHECK(sim::find_instruction(entry.name) == &entry);
-      text += "| `" + std::string(entry.name) + "` | " + std::string(entry.forms) + " |\n";
+      "# The simulator's instructions\n\nThe PTX instructions that [the simulator](simulator.md) runs. Any other "
+      "instruction or form gives an `unsupported`\nfinding when a thread reaches it. This page is generated from the "
+      "simulator's own table.\n";
+  for (const sim::instructions::instruction_family& family : sim::instructions::all_families()) {
+    std::string complete;
+    std::string rows;
+    for (const sim::decoding::instruction_entry& entry : family) {
+      CHECK(sim::instructions::find_instruction(entry.name) == &entry);
+      const std::string name = "`" + std::string(entry.name) + "`";
+      if (entry.forms == "all") complete += (complete.empty() ? "" : ", ") + name;
+      if (entry.forms != "all") rows += "| " + name + " | " + std::string(entry.forms) + " |\n";
     }
+    text += "\n## " + std::string(family.title) + "\n";
+    if (!complete.empty()) text += "\nIn every form: " + complete + ".\n";
+    if (!rows.empty()) text += "\n| Instruction | Forms |\n|---|---|\n" + rows;
   }
   const std::string path = SELFTEST_SOURCE "/docs/simulator-instructions.md";
   if (std::getenv("SELFTEST_WRITE_DOCS") != nullptr) {
@@ -100,5 +100,5 @@ TEST_CASE("the docs list the instructions of the table, where each stands once")
     REQUIRE(ktest::detail::support::write_all(page.number(), text));
   }
   CHECK_MESSAGE(ktest::detail::support::read_file(path).value_or("") == text,
-                "SELFTEST_WRITE_DOCS=1 writes the page anew");
+                "SELFTEST_WRITE_DOCS=1 rewrites the page");
 }

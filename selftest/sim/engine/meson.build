@@ -1,11 +1,17 @@
-engine = executable(
-  'engine',
-  'engine.cpp',
-  cpp_args: '-DSELFTEST_SOURCE="@0@"'.format(meson.project_source_root()),
-  dependencies: ktest_main_dep,
-  override_options: quick_options,
-)
-test('engine', engine, kwargs: tap)
+# From an archive a test takes only the engine, and can replace the part that lists the tools.
+sim_archive = static_library('sim-parts', objects: sim_objects)
+
+foreach name : ['engine', 'extra_tool']
+  program = executable(
+    name,
+    name + '.cpp',
+    cpp_args: '-DSELFTEST_SOURCE="@0@"'.format(meson.project_source_root()),
+    link_with: sim_archive,
+    dependencies: ktest_main_dep,
+    override_options: quick_options,
+  )
+  test(name, program, suite: 'quick', kwargs: tap)
+endforeach
 
 foreach name, debug : {'kernels': [], 'kernels_debug': ['-G']}
   program = executable(

@@ -73,7 +73,7 @@ TEST_CASE("lanes need __syncwarp, warps a barrier, and no barrier orders groups"
     }
   }
   check_has(races(1, 2, "@%g0 st.u32 [%other+4], 1; @%g1 ld.u32 %r0, [%other+4];"), "at offset 4 of the second buffer",
-            "read by group (1,0,0)", "missing: order between the two groups");
+            "read by group (1,0,0)", "missing: synchronisation between the two thread blocks");
 }
 
 TEST_CASE("a kernel boundary orders all") {
@@ -230,12 +230,10 @@ TEST_CASE("the mark of racing writes lasts through copies and kernels, until it 
   CHECK(findings_of(gpu, "st.u32 [%other+8], %g;") == "");
   CHECK(findings_of(gpu, "ld.u32 %r0, [%other+8]; @%g0 st.u32 [%out+16], %r0;") == "");
   const auto reaching_host = [&](std::uint64_t first, std::uint64_t bytes) {
-    sim::launch_tally found;
-    std::vector<sim::finding> all;
-    sim::copy_host_marks(gpu.device, found, {nullptr, nullptr}, {gpu.out, gpu.out->whole.bytes + first}, bytes);
-    found.hand_to(all);
-    return all.empty() ? "" : all.front().detail;
+    sim::note_copy(gpu.device, {}, {gpu.out, gpu.out->whole.bytes + first}, bytes);
+    return gpu.take_findings();
   };
+
   CHECK(reaching_host(0, 16) + reaching_host(17, 100) == "");
   check_has(reaching_host(16, 1), "at offset 8 of the second buffer", "write by group (1,0,0)", "reached the host");
 
@@ -255,7 +253,7 @@ TEST_CASE("an access is remembered while any number of later ones are forgotten"
   const std::string text = findings_of(gpu, body);
   check_has(text, "at offset 0 of", "earlier write by group (0,0,0), thread (1,0,0)\n  PTX: @%t1 st.shared.u32 [s], 1;",
             "32 times");
-  CHECK(gpu.device.found.size() == 1);
+  CHECK(gpu.found.size() == 1);
 }
 
 TEST_CASE("nothing races in memory that is exempt, or when races are not checked") {

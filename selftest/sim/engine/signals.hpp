@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include <ktest/sim/tools/races/vector_clock.hpp>
+
 #include "races.hpp"
 
 inline const std::string message =
@@ -124,13 +126,13 @@ TEST_CASE("vector clocks hold the latest time of each key, whatever was joined t
     const std::uint64_t shift = 9 + draw() % 55;
     names[index] = (draw() >> shift) * 32 + index;
   }
-  std::vector<sim::vector_clock> clocks(6);
+  std::vector<sim::tools::races::vector_clock> clocks(6);
   std::vector<words> plain(clocks.size(), words(keys));
-  for (sim::moment round = 1; round < 600; ++round) {
+  for (sim::tools::races::moment round = 1; round < 600; ++round) {
     const std::size_t one = draw() % clocks.size();
     const std::size_t other = draw() % clocks.size();
     const std::size_t key = draw() % keys;
-    const auto time = static_cast<sim::moment>(draw() % round);
+    const auto time = static_cast<sim::tools::races::moment>(draw() % round);
     clocks[one].raise(names[key], time);
     plain[one][key] = std::max(plain[one][key], time);
     if (round % 3 == 0) clocks[other].join(clocks[one]);

@@ -8,19 +8,21 @@
 #include <string>
 #include <vector>
 
+#include <ktest/sim/tools/uninit/shadow_memory.hpp>
+
 #include "bench.hpp"
 
 /// The second buffer is unwritten, and so is shared memory. %r0 begins with a word from the former.
 inline std::string unwritten(const std::string& body, long long threads = 1, const std::string& declarations = "") {
   bench gpu(threads);
   gpu.device.asked.wanted = {false, true, false};
-  sim::mark_unwritten(*gpu.other);
+  sim::note_undefined(gpu.device, *gpu.other);
   return findings_of(gpu, "ld.u32 %r0, [%other+4];" + body, declarations);
 }
 
 inline const std::string branch_on_r1 = "setp.eq.u32 %p6, %r1, 12345; @%p6 trap;";
 
-inline bool marks_r1(const std::string& body, long long threads = 1, const std::string& declarations = "") {
+inline bool taints_r1(const std::string& body, long long threads = 1, const std::string& declarations = "") {
   return !unwritten(body + branch_on_r1, threads, declarations).empty();
 }
 
@@ -95,8 +97,8 @@ TEST_CASE("marks follow their bits through registers") {
        "atom.shared.or.b32 %r1, [s], -1;"}};
   for (const auto& each : clean_and_marked) {
     CAPTURE(each[0]);
-    CHECK(!marks_r1(start + each[0]));
-    CHECK(marks_r1(start + each[1]));
+    CHECK(!taints_r1(start + each[0]));
+    CHECK(taints_r1(start + each[1]));
   }
 }
 
@@ -105,14 +107,14 @@ TEST_CASE("marks follow their bytes through every kind of memory, and keep their
     const std::string space = place[0] == 's' ? "shared" : place[0] == 'l' ? "local" : "global";
     const std::string store = with(".local .align 8 .b8 l[16]; st.#.v2.u32 [", space).append(place + "], {%t, %r0};");
     const std::string load = with("ld.#.u32 %r1, [", space).append(place);
-    CHECK(!marks_r1(std::string(store).append(load + "];"), 3));
+    CHECK(!taints_r1(std::string(store).append(load + "];"), 3));
     check_has(unwritten(std::string(store).append(load + "+4];").append(branch_on_r1), 3),
               "offset 4 of the second buffer");
   }
   const std::string copy =
       "cp.async.ca.shared.global [s], [%other], 8, 4; cp.async.wait_all; ld.shared.u32 %r1, [s+#];";
-  CHECK(marks_r1(with(copy, "0")));
-  CHECK(!marks_r1(with(copy, "4")));
+  CHECK(taints_r1(with(copy, "0")));
+  CHECK(!taints_r1(with(copy, "4")));
 }
 
 TEST_CASE("marks pass into and out of calls, and do not outlast a call's variables") {
@@ -120,9 +122,9 @@ TEST_CASE("marks pass into and out of calls, and do not outlast a call's variabl
     .func (.reg .b32 result) second(.reg .b32 a, .reg .b32 b) { mov.b32 result, b; ret; }
     .func (.reg .b32 result) keep(.reg .b32 a, .reg .b32 wanted) {
       .local .b32 v; .reg .pred p; setp.ne.u32 p, wanted, 0; @p st.local.b32 [v], a; ld.local.b32 result, [v]; ret; })";
-  CHECK(marks_r1("call (%r1), second, (%t, %r0);", 2, functions));
-  CHECK(!marks_r1("call (%r1), second, (%t, %r0); call (%r1), second, (%r0, %t);", 2, functions));
-  CHECK(!marks_r1("call (%r1), keep, (%r0, 1); call (%r1), keep, (%t, 0);", 2, functions));
+  CHECK(taints_r1("call (%r1), second, (%t, %r0);", 2, functions));
+  CHECK(!taints_r1("call (%r1), second, (%t, %r0); call (%r1), second, (%r0, %t);", 2, functions));
+  CHECK(!taints_r1("call (%r1), keep, (%r0, 1); call (%r1), keep, (%t, 0);", 2, functions));
 }
 
 TEST_CASE("each group's shared memory is unwritten, whatever the one before it left") {
@@ -154,8 +156,8 @@ TEST_CASE("marks pass between lanes with their values") {
       {"bar.red.popc.u32 %r1, 0, %p0; bar.red.popc.u32 %r1, 0, %t0;", "bar.red.popc.u32 %r1, 0, %p0; @%t1 exit;"}};
   for (const auto& each : clean_and_marked) {
     CAPTURE(each[0]);
-    CHECK(!marks_r1(in_lane_1 + each[0], 32));
-    CHECK(marks_r1(in_lane_1 + each[1], 32));
+    CHECK(!taints_r1(in_lane_1 + each[0], 32));
+    CHECK(taints_r1(in_lane_1 + each[1], 32));
   }
 }
 
@@ -171,15 +173,15 @@ TEST_CASE("an unwritten row of a matrix marks its own row of a product, and no o
 
 TEST_CASE("the host's copies carry marks, and its fills and its own data clear them") {
   bench gpu;
-  sim::launch_tally found;
-  const auto at = [](sim::allocation* home, int offset) { return sim::marked_place{home, home->whole.bytes + offset}; };
+
+  const auto at = [](sim::allocation* home, int offset) { return sim::host_place{home, home->whole.bytes + offset}; };
   const auto branch_on_byte = [&](int offset) {
     return findings_of(gpu, "ld.u8 %r1, [%out+" + std::to_string(offset) + "];" + branch_on_r1);
   };
-  sim::mark_unwritten(*gpu.other);
-  sim::clear_host_marks(at(gpu.other, 0), 5);
-  sim::copy_host_marks(gpu.device, found, at(gpu.other, 6), {nullptr, nullptr}, 2);
-  sim::copy_host_marks(gpu.device, found, at(gpu.out, 101), at(gpu.other, 0), 8);
+  sim::note_undefined(gpu.device, *gpu.other);
+  sim::note_fill(gpu.device, at(gpu.other, 0), 5);
+  sim::note_copy(gpu.device, at(gpu.other, 6), {nullptr, nullptr}, 2);
+  sim::note_copy(gpu.device, at(gpu.out, 101), at(gpu.other, 0), 8);
   for (const int offset : {100, 101, 105, 107, 108, 109}) CHECK(branch_on_byte(offset) == "");
   check_has(branch_on_byte(106), "it comes from offset 5 of the second buffer, which nothing had written\n");
 }
@@ -188,7 +190,7 @@ TEST_CASE("a word of managed memory is unwritten until the host or a kernel chan
   bench gpu;
   sim::allocation& managed = *gpu.device.memory.allocate(sim::memory_kind::managed, 16, "managed memory");
   gpu.other_address = managed.whole.address;
-  sim::mark_unwritten(managed);
+  sim::note_undefined(gpu.device, managed);
   std::memset(managed.whole.bytes, 0, 4);
   CHECK(findings_of(gpu, "st.u32 [%other+4], 0;") == "");
   CHECK(findings_of(gpu, "red.add.u32 [%other], 1; red.add.u32 [%other+4], 1;") == "");
@@ -197,33 +199,33 @@ TEST_CASE("a word of managed memory is unwritten until the host or a kernel chan
 
 TEST_CASE("a kernel's own allocation is unwritten, and a variable is not") {
   const std::string declarations = ".extern .func (.param .b64 p) malloc(.param .b64 n); .global .u32 v;";
-  CHECK(marks_r1("call (%rd0), malloc, (8); ld.u32 %r1, [%rd0];", 1, declarations));
-  CHECK(!marks_r1("ld.global.u32 %r1, [v];", 1, declarations));
+  CHECK(taints_r1("call (%rd0), malloc, (8); ld.u32 %r1, [%rd0];", 1, declarations));
+  CHECK(!taints_r1("ld.global.u32 %r1, [v];", 1, declarations));
 }
 
 TEST_CASE("a map of marks agrees with a flag for each byte") {
   std::mt19937 draw(3);
   for (const bool is_unwritten : {false, true}) {
-    constexpr std::uint64_t size = 2 * sim::shadow_page_bytes + 13;
-    sim::mark_map marks;
-    marks.reset(size, is_unwritten);
+    constexpr std::uint64_t size = 2 * sim::memory::shadow_page_bytes + 13;
+    sim::tools::uninit::shadow_memory shadow;
+    shadow.reset(size, is_unwritten);
     std::vector<char> plain(size, is_unwritten ? 1 : 0);
     for (int round = 0; round < 1500; ++round) {
       const std::uint64_t first = draw() % size;
       const std::uint64_t count = std::min<std::uint64_t>(size - first, draw() % (round % 100 == 99 ? 2 * size : 70));
       char* const range = plain.data() + first;
-      REQUIRE(marks.has_any(first, count) == (std::count(range, range + count, 1) != 0));
-      REQUIRE(marks.lane_has_any(first, 1) == (*range != 0));
+      REQUIRE(shadow.has_any(first, count) == (std::count(range, range + count, 1) != 0));
+      REQUIRE(shadow.lane_has_any(first, 1) == (*range != 0));
       if (round % 3 == 0) {
-        marks.clear(first, count);
+        shadow.clear(first, count);
         std::fill_n(range, count, 0);
       } else {
         *range = round % 3 == 1 ? 1 : 0;
-        *range != 0 ? marks.set(first, 1, {1, {}}) : marks.clear_lane(first, 1);
+        *range != 0 ? shadow.set(first, 1, {1, {}}) : shadow.clear_lane(first, 1);
       }
     }
-    marks.clear(0, size - 1);
-    marks.clear_lane(size - 1, 1);
-    CHECK(marks.is_clean());
+    shadow.clear(0, size - 1);
+    shadow.clear_lane(size - 1, 1);
+    CHECK(shadow.is_clean());
   }
 }

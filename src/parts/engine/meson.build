@@ -1,1 +1,8 @@
-sim_parts += files('hot_engine.cpp')
+sim_parts += files(
+  'decoding.cpp',
+  'findings.cpp',
+  'hot_alu.cpp',
+  'hot_execution.cpp',
+  'hot_memory.cpp',
+  'hot_tools.cpp',
+)

@@ -1,40 +1,33 @@
-// Small instructions that the decoder puts around one whose operands are not held as its handler wants them.
+// Handlers that the decoder inserts by itself: around an instruction whose operands are not in the form that its
+// handler wants, and to read special registers. adapters_impl.hpp and special_registers.hpp have the definitions.
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
-#include <ktest/sim/execution/step.hpp>
+#include <ktest/sim/model/instruction.hpp>
 
-namespace ktest::detail::sim {
+namespace ktest::detail::sim::decoding {
 
-template <class To, class From>
-KTEST_DETAIL_INLINE void resize_lanes(step& now) {
-  const cell<From>* const from = now.cells<From>(1);
-  cell<To> results[warp_size];
-  KTEST_DETAIL_EACH_LANE(lane) results[lane] = to_cell(static_cast<To>(from_cell<From>(from[lane])));
-  now.set_all(0, results);
-}
+using namespace model;
 
-inline void invert_predicate(step& now) { now.set_predicate(0, ~now.predicate(1)); }
+/// Converts operand 1 to the other width. A signed one is sign-extended.
+[[nodiscard]] handler resize_adapter(width to, bool is_signed);
 
-inline void add_immediate(step& now) {
-  for (const int lane : lanes_of{now.active})
-    now.set_any(0, lane, now.get_any(1, lane) + static_cast<std::uint64_t>(now.at->immediate));
-}
+void invert_predicate(step& now);
+void copy_predicate(step& now);
+void add_immediate(step& now);
 
-inline void copy_predicate(step& now) { now.set_predicate(0, now.predicate(1)); }
+/// The local address of one of the current call's parameters or variables. The immediate is its offset.
+void read_parameter_address(step& now);
+void read_variable_address(step& now);
 
-/// An operand, of either width, gets one value in every lane.
-KTEST_DETAIL_INLINE void broadcast(const step& now, std::uint64_t value, int index = 0) {
-  if (now.at->operands[index].size == width::wide) {
-    std::uint64_t results[warp_size];
-    KTEST_DETAIL_EACH_LANE(lane) results[lane] = value;
-    now.set_all(index, results);
-  } else {
-    std::uint32_t results[warp_size];
-    KTEST_DETAIL_EACH_LANE(lane) results[lane] = static_cast<std::uint32_t>(value);
-    now.set_all(index, results);
-  }
-}
+struct special_register {
+  handler read = nullptr;
+  std::int64_t which = 0;  // the immediate for `read`
+};
 
-}  // namespace ktest::detail::sim
+/// `read` is null if the name is no special register.
+[[nodiscard]] special_register find_special_register(std::string_view name);
+
+}  // namespace ktest::detail::sim::decoding

@@ -1,4 +1,5 @@
-// A function while it is being decoded: in the order of its text, with as many registers as it likes.
+// A function while it is being decoded. Its instructions are still in the order of the text, and its registers are
+// still virtual.
 #pragma once
 
 #include <algorithm>
@@ -11,14 +12,14 @@
 #include <vector>
 
 #include <ktest/ptx/instruction.hpp>
-#include <ktest/sim/decoding/code.hpp>
-#include <ktest/sim/decoding/instruction.hpp>
 #include <ktest/sim/decoding/names.hpp>
+#include <ktest/sim/memory/allocation.hpp>
+#include <ktest/sim/model/code.hpp>
 
-namespace ktest::detail::sim {
+namespace ktest::detail::sim::decoding {
 
-/// Thrown while a statement is decoded. It then becomes an instruction that gives an `unsupported` finding.
-struct refusal {
+/// Thrown while a statement is decoded. The statement then becomes an instruction that gives an `unsupported` finding.
+struct unsupported_form {
   std::string reason;
 };
 
@@ -30,33 +31,26 @@ struct draft_instruction : instruction {
   std::size_t first_operand = 0;
 };
 
-/// A register or a literal that is passed to or from a function.
-struct register_in_slot {
-  ptx::operand value;
-  ptx::type element;
-  slot place;
-};
-
-struct draft {
+struct function_draft {
   const function& source;
-  names scope;
+  name_scopes scope;
   code result{};
-  std::vector<draft_instruction> instructions{};           // a branch's target is still its label's statement
+  std::vector<draft_instruction> instructions{};           // a branch's target is still the statement of its label
   std::unordered_map<std::int64_t, std::size_t> labels{};  // from a label's statement to the instruction after it
   std::uint32_t registers = 1;                             // the first is the carry flag
   std::vector<bool> is_temporary{false};                   // for each register
-  unsigned used_bytes = 0;                                 // of the next load, where a pragma says that it was widened
-  std::uint64_t slot_bytes = 0;                            // that are in use in the current block
+  unsigned used_bytes = 0;                                 // of the next load, if a pragma says that it was widened
+  std::uint64_t slot_bytes = 0;                            // of parameters, in use in the current scope
   std::uint64_t most_slot_bytes = 0;
   std::vector<register_in_slot> result_registers{};
 
-  explicit draft(const function& of) : source(of), scope(*of.self->home) {
-    static_cast<void>(constant(width::predicate, 0));  // at offset 0, where an instruction without a guard looks
+  explicit function_draft(const function& of) : source(of), scope(*of.self->home) {
+    static_cast<void>(constant(width::predicate, 0));  // at offset 0, which an instruction without a guard reads
   }
 
   [[nodiscard]] std::uint32_t new_registers(std::uint64_t count) {
     constexpr std::uint64_t most = 1 << 22;
-    if (count > most - registers) throw refusal{"more than " + std::to_string(most) + " registers"};
+    if (count > most - registers) throw unsupported_form{"more than " + std::to_string(most) + " registers"};
     is_temporary.resize(registers + count);
     return std::exchange(registers, registers + static_cast<std::uint32_t>(count));
   }
@@ -102,4 +96,4 @@ struct draft {
   return target;
 }
 
-}  // namespace ktest::detail::sim
+}  // namespace ktest::detail::sim::decoding

@@ -1,4 +1,4 @@
-// Modules are joined: names are resolved, and variables get their memory and their first values.
+// Links modules: resolves their names, and gives their variables memory and initial values.
 #pragma once
 
 #include <algorithm>
@@ -16,26 +16,28 @@
 
 #include <ktest/ptx/declaration.hpp>
 #include <ktest/ptx/parse.hpp>
-#include <ktest/sim/decoding/source_name.hpp>
-#include <ktest/sim/decoding/symbols.hpp>
+#include <ktest/sim/decoding/binding.hpp>
 #include <ktest/sim/memory/address_space.hpp>
 #include <ktest/sim/memory/windows.hpp>
+#include <ktest/sim/model/source_name.hpp>
 #include <ktest/support/text.hpp>
 
-namespace ktest::detail::sim {
+namespace ktest::detail::sim::decoding {
+
+using namespace memory;
 
 class linker {
  public:
   linker(std::vector<std::string> texts, address_space& memory) : linker(memory) {
     for (std::string& text : texts) {
-      unit& added = units_.emplace_back(unit{std::move(text)});
+      linked_module& added = modules_.emplace_back(linked_module{std::move(text)});
       added.parsed = ptx::parse(added.text);
     }
     // The linker prefers a strong definition to a weak one.
     for (const bool weak : {false, true}) {
-      for (unit& each : units_) define_all(each, weak);
+      for (linked_module& each : modules_) define_all(each, weak);
     }
-    for (unit& each : units_) link(each);
+    for (linked_module& each : modules_) link(each);
     for (const auto& [variable, declared] : std::exchange(uninitialised_, {})) initialise(*variable, declared);
   }
 
@@ -50,17 +52,10 @@ class linker {
     }
   }
 
-  /// Null when that is no function's address.
-  [[nodiscard]] function* function_at(std::uint64_t address) const {
-    const std::uint64_t offset = address - code_window_;
-    if (offset % function_spacing != 0 || offset / function_spacing >= functions_.size()) return nullptr;
-    return functions_[offset / function_spacing].self->callee;
-  }
-
-  /// A name that is visible, or else any module's own.
+  /// Finds a name with external linkage, or else the first module's internal one.
   [[nodiscard]] const symbol* find(std::string_view name) const {
     if (const auto found = visible_.find(name); found != visible_.end()) return found->second;
-    for (const unit& each : units_) {
+    for (const linked_module& each : modules_) {
       const symbol* const found = each.find(name);
       if (found != nullptr && found->problem.empty()) return found;
     }
@@ -86,24 +81,22 @@ class linker {
     return found;
   }
 
-  [[nodiscard]] const std::deque<function>& functions() const { return functions_; }
+  [[nodiscard]] const function_table& functions() const { return table_; }
 
-  [[nodiscard]] std::size_t index_of(const unit& home) const {
+  [[nodiscard]] std::size_t index_of(const linked_module& home) const {
     std::size_t index = 0;
-    while (&units_[index] != &home) ++index;
+    while (&modules_[index] != &home) ++index;
     return index;
   }
 
  private:
-  static constexpr std::uint64_t function_spacing = 16;
-
   /// The other constructor delegates to this one, so that the destructor runs if it throws.
   explicit linker(address_space& memory) : memory_(memory) {
     static std::atomic<std::uint64_t> programs{0};
-    code_window_ = first_code_window + ((programs++ % 0x1000) << 32);
+    table_.first_address = first_code_window + ((programs++ % 0x1000) << 32);
   }
 
-  void define_all(unit& home, bool weak) {
+  void define_all(linked_module& home, bool weak) {
     for (const ptx::definition& source : home.parsed.definitions) {
       if (support::starts_with(source.text, ".weak") != weak || is_alias(source)) continue;
       if (source.is_visible && visible_.count(source.name) != 0) continue;
@@ -124,10 +117,11 @@ class linker {
     return support::starts_with(source.text, ".alias");
   }
 
-  symbol& define_function(const unit& home, const ptx::definition& source) {
+  symbol& define_function(const linked_module& home, const ptx::definition& source) {
     symbol& defined = symbols_.emplace_back(symbol{source.name, &home, &source});
-    defined.address = code_window_ + functions_.size() * function_spacing;
+    defined.address = table_.first_address + functions_.size() * function_table::spacing;
     defined.callee = &functions_.emplace_back(function{&defined});
+    table_.functions.push_back(defined.callee);
     for (const ptx::statement& line : source.body) {
       if (line.name != ".shared" && line.name != ".global" && line.name != ".const" && line.name != ".extern") continue;
       const std::size_t first = symbols_.size();
@@ -139,8 +133,9 @@ class linker {
     return defined;
   }
 
-  /// A declaration that cannot be read disturbs only the instructions that use it.
-  void define_variables(const unit& home, const ptx::definition* source, std::string_view name, std::string_view text) {
+  /// A declaration that cannot be parsed affects only the instructions that use the variable.
+  void define_variables(const linked_module& home, const ptx::definition* source, std::string_view name,
+                        std::string_view text) {
     try {
       for (const ptx::declaration& declared : ptx::declaration_reader(text).take_variables()) {
         symbol& defined = symbols_.emplace_back(symbol{declared.name, &home, source});
@@ -176,7 +171,7 @@ class linker {
     }
   }
 
-  void link(unit& home) {
+  void link(linked_module& home) {
     for (const auto* sources : {&home.parsed.definitions, &home.parsed.externals}) {
       for (const ptx::definition& source : *sources) {
         if (home.names.count(source.name) != 0 || is_alias(source)) continue;
@@ -217,13 +212,13 @@ class linker {
   }
 
   address_space& memory_;
-  std::uint64_t code_window_ = 0;
+  function_table table_;
   std::uint64_t next_shared_ = first_static_shared_address;
-  std::deque<unit> units_;
+  std::deque<linked_module> modules_;
   std::deque<symbol> symbols_;
   std::deque<function> functions_;
   std::unordered_map<std::string_view, symbol*> visible_;
   std::vector<std::pair<symbol*, ptx::declaration>> uninitialised_;
 };
 
-}  // namespace ktest::detail::sim
+}  // namespace ktest::detail::sim::decoding

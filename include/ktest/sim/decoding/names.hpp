@@ -1,4 +1,4 @@
-// The names that a function's body declares, block by block.
+// The names that a function's body declares, in nested scopes.
 #pragma once
 
 #include <cstddef>
@@ -8,41 +8,30 @@
 #include <unordered_map>
 #include <vector>
 
-#include <ktest/ptx/type.hpp>
-#include <ktest/sim/decoding/symbols.hpp>
+#include <ktest/sim/decoding/binding.hpp>
 #include <ktest/support/text.hpp>
 
-namespace ktest::detail::sim {
+namespace ktest::detail::sim::decoding {
 
-struct meaning {
-  enum class kind { reg, kernel_parameter, frame_parameter, local_variable, label, symbol };
-
-  kind what = kind::reg;
-  std::uint64_t number = 0;  // a register's; an offset; a label's statement
-  std::uint64_t size = 0;    // how many registers it is made of; bytes
-  ptx::type element = ptx::type::b8;
-  const symbol* linked = nullptr;
-};
-
-class names {
+class name_scopes {
  public:
-  explicit names(const unit& home) : home_(home) {}
+  explicit name_scopes(const linked_module& home) : home_(home) {}
 
-  void enter_block() { block_starts_.push_back(declared_.size()); }
+  void enter() { scope_starts_.push_back(declared_.size()); }
 
-  void leave_block() {
-    for (; declared_.size() > block_starts_.back(); declared_.pop_back()) declared_.back()->pop_back();
-    block_starts_.pop_back();
+  void leave() {
+    for (; declared_.size() > scope_starts_.back(); declared_.pop_back()) declared_.back()->pop_back();
+    scope_starts_.pop_back();
   }
 
-  /// With a `family_size`, the name followed by each number below that.
-  void declare(std::string_view name, const meaning& first, std::uint64_t family_size = 0) {
+  /// A `family_size` declares numbered names, as `.reg .b32 %r<40>` does.
+  void declare(std::string_view name, const binding& first, std::uint64_t family_size = 0) {
     std::vector<entry>& shadowing = (family_size != 0 ? families_ : singles_)[name];
     shadowing.push_back({first, family_size, declared_.size()});
     declared_.push_back(&shadowing);
   }
 
-  [[nodiscard]] std::optional<meaning> find(std::string_view name) const {
+  [[nodiscard]] std::optional<binding> find(std::string_view name) const {
     const entry* innermost = nullptr;
     std::uint64_t member = 0;
     if (const auto found = singles_.find(name); found != singles_.end() && !found->second.empty()) {
@@ -58,27 +47,27 @@ class names {
       }
     }
     if (innermost != nullptr) {
-      meaning result = innermost->first;
+      binding result = innermost->first;
       result.number += member * result.size;
       return result;
     }
     const symbol* const linked = home_.find(name);
     if (linked == nullptr) return std::nullopt;
-    return meaning{meaning::kind::symbol, 0, 0, ptx::type::b8, linked};
+    return binding{binding::kind::symbol, 0, 0, ptx::type::b8, linked};
   }
 
  private:
   struct entry {
-    meaning first;
+    binding first;
     std::uint64_t family_size;
     std::size_t order;
   };
 
-  const unit& home_;
+  const linked_module& home_;
   std::unordered_map<std::string_view, std::vector<entry>> singles_;
   std::unordered_map<std::string_view, std::vector<entry>> families_;
   std::vector<std::vector<entry>*> declared_;
-  std::vector<std::size_t> block_starts_;
+  std::vector<std::size_t> scope_starts_;
 };
 
-}  // namespace ktest::detail::sim
+}  // namespace ktest::detail::sim::decoding

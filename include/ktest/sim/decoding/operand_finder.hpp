@@ -1,4 +1,4 @@
-// A name or a literal becomes an operand. Where it is not held as the handler wants, an adapter is emitted.
+// Turns a name or a literal into an operand. If that is not in the form that the handler wants, it emits an adapter.
 #pragma once
 
 #include <cstddef>
@@ -13,18 +13,23 @@
 #include <ktest/ptx/instruction.hpp>
 #include <ktest/sim/decoding/adapters.hpp>
 #include <ktest/sim/decoding/draft.hpp>
-#include <ktest/sim/execution/processor.hpp>
-#include <ktest/sim/execution/special_registers.hpp>
+#include <ktest/sim/memory/windows.hpp>
 
-namespace ktest::detail::sim {
+namespace ktest::detail::sim::decoding {
 
-/// For the operands of one statement. Its functions throw `refusal`.
+using namespace memory;
+
+/// For the operands of one statement. Its functions throw `unsupported_form`.
 class operand_finder {
  public:
-  operand_finder(draft& function, const instruction& common) : function_(function), common_(common) {}
+  /// `common` has what all of the statement's instructions share: the guard and the statement's index.
+  operand_finder(function_draft& function, const instruction& common) : function_(function), common_(common) {}
 
-  [[nodiscard]] meaning find(std::string_view name) const {
-    const std::optional<meaning> found = function_.scope.find(name);
+  [[nodiscard]] function_draft& function() const { return function_; }
+  [[nodiscard]] const instruction& common() const { return common_; }
+
+  [[nodiscard]] binding find(std::string_view name) const {
+    const std::optional<binding> found = function_.scope.find(name);
     if (!found) refuse(std::string(name) + " is unknown");
     if (found->linked != nullptr && !found->linked->problem.empty()) {
       refuse(std::string(name) + " cannot be used: " + found->linked->problem);
@@ -50,11 +55,11 @@ class operand_finder {
     }
     const bool is_narrowed = held->size == width::wide && wanted == width::narrow;
     if (held->size != wanted && !is_narrowed) refuse(std::string(name) + " has the wrong size");
-    const auto pass_through = [&](handler run, marking how = marking::computes) {
+    const auto pass_through = [&](handler run, dependence how = dependence::mixes) {
       const operand from = std::exchange(*held, function_.temporary(wanted));
       adapt(run, {written(*held), from}, how).immediate = static_cast<std::int64_t>(given.base.bits);
     };
-    if (is_narrowed) pass_through(fastest<resize_lanes<std::uint32_t, std::uint64_t>>(), marking::rearranges);
+    if (is_narrowed) pass_through(resize_adapter(width::narrow, false), dependence::rearranges);
     if (given.sign != 0) pass_through(invert_predicate);
     if (given.base.bits != 0) {
       if (wanted == width::predicate || ptx::is_floating(type)) refuse("an offset can be added to integers only");
@@ -71,37 +76,35 @@ class operand_finder {
     if (held->size == wanted) return written(*held);
     if (held->size != width::wide || wanted != width::narrow)
       refuse(std::string(given.base.name) + " has the wrong size");
-    widenings_.push_back({ptx::is_signed(type) ? fastest<resize_lanes<std::int64_t, std::int32_t>>()
-                                               : fastest<resize_lanes<std::uint64_t, std::uint32_t>>(),
-                          *held, function_.temporary(wanted)});
+    widenings_.push_back({resize_adapter(width::wide, ptx::is_signed(type)), *held, function_.temporary(wanted)});
     return written(widenings_.back().from);
   }
 
-  [[nodiscard]] operand address_of(const meaning& named, width size, std::uint64_t offset, bool generic) {
-    if (size == width::predicate || named.what == meaning::kind::label) refuse("an operand must be a register");
-    if (named.what == meaning::kind::symbol) {
+  [[nodiscard]] operand address_of(const binding& named, width size, std::uint64_t offset, bool generic) {
+    if (size == width::predicate || named.what == binding::kind::label) refuse("an operand must be a register");
+    if (named.what == binding::kind::symbol) {
       return function_.constant(size, named.linked->address + offset + (generic ? window_of(named.linked->space) : 0));
     }
     offset += named.number;
-    if (named.what == meaning::kind::kernel_parameter) {
+    if (named.what == binding::kind::kernel_parameter) {
       return function_.constant(size, first_parameter_address + offset + (generic ? window_of(ptx::space::param) : 0));
     }
-    const bool is_parameter = named.what == meaning::kind::frame_parameter;
-    if (is_parameter) function_.result.frame.first_addressable = 0;
+    const bool is_parameter = named.what == binding::kind::frame_parameter;
+    if (is_parameter) function_.result.layout.first_addressable = 0;
     const operand address = function_.temporary(size);
-    adapt(is_parameter ? read_frame_address<false> : read_frame_address<true>, {written(address)}).immediate =
+    adapt(is_parameter ? read_parameter_address : read_variable_address, {written(address)}).immediate =
         static_cast<std::int64_t>(offset + (generic ? window_of(ptx::space::local) : 0));
     return address;
   }
 
-  /// After the instruction that wrote to the destinations.
+  /// Emits the adapters for destinations that are wider than their type. Call it after the instruction itself.
   void widen_results() {
     for (const widening& each : std::exchange(widenings_, {}))
-      adapt(each.run, {written(each.to), each.from}, marking::rearranges);
+      adapt(each.run, {written(each.to), each.from}, dependence::rearranges);
   }
 
  private:
-  [[noreturn]] static void refuse(std::string reason) { throw refusal{std::move(reason)}; }
+  [[noreturn]] static void refuse(std::string reason) { throw unsupported_form{std::move(reason)}; }
 
   struct widening {
     handler run;
@@ -109,18 +112,18 @@ class operand_finder {
     operand from;
   };
 
-  instruction& adapt(handler run, std::initializer_list<operand> operands, marking how = marking::computes) {
+  instruction& adapt(handler run, std::initializer_list<operand> operands, dependence how = dependence::mixes) {
     instruction next = common_;
     next.run = run;
-    next.marks.how = how;
+    next.data.kind = how;
     return function_.append(next, operands.begin(), operands.size());
   }
 
-  /// Register `index` of the `count` that the name must stand for. `v.x` is one of a vector's.
+  /// Register `index` of the `count` that the name must stand for. `v.x` names one element of a vector register.
   [[nodiscard]] std::optional<operand> find_register(std::string_view name, int index, int count) const {
     const std::size_t dot = name.find('.');
-    const std::optional<meaning> found = function_.scope.find(name.substr(0, dot));
-    if (!found || found->what != meaning::kind::reg) return std::nullopt;
+    const std::optional<binding> found = function_.scope.find(name.substr(0, dot));
+    if (!found || found->what != binding::kind::reg) return std::nullopt;
     std::uint64_t member = static_cast<std::uint64_t>(index);
     if (dot != std::string_view::npos) {
       const std::size_t letter = name.size() == dot + 2 ? std::string_view("xyzwrgba").find(name.back()) : name.npos;
@@ -132,9 +135,9 @@ class operand_finder {
     return operand{static_cast<std::uint32_t>(found->number + member), bank::registers, width_of(found->element)};
   }
 
-  draft& function_;
+  function_draft& function_;
   const instruction& common_;
   std::vector<widening> widenings_;
 };
 
-}  // namespace ktest::detail::sim
+}  // namespace ktest::detail::sim::decoding

@@ -1,54 +1,32 @@
-// What the runtime loads as a whole: the kernels and variables of one module, or of several after a device link.
+// What a device loads as a whole: the kernels and variables of one module, or of several after a device link.
 #pragma once
 
-#include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
-#include <unordered_map>
-#include <utility>
 #include <vector>
 
-#include <ktest/sim/decoding/kernel.hpp>
-#include <ktest/sim/decoding/linker.hpp>
+#include <ktest/sim/memory/address_space.hpp>
+#include <ktest/sim/model/kernel.hpp>
 
-namespace ktest::detail::sim {
+namespace ktest::detail::sim::decoding {
 
-class linked_program {
+/// program_impl.hpp has the definitions.
+class program {
  public:
-  /// Throws `ptx::syntax_error` and `std::bad_alloc`. The memory must outlive it; its variables go with it.
-  linked_program(std::vector<std::string> texts, address_space& memory) : linked_(std::move(texts), memory) {}
+  /// Throws `ptx::syntax_error` and `std::bad_alloc`. The memory must outlive the program, which frees its variables.
+  program(std::vector<std::string> texts, memory::address_space& memory);
+  ~program();
 
-  /// Null when there is none. Throws `ptx::syntax_error`.
-  [[nodiscard]] const kernel* find_kernel(std::string_view name) {
-    if (const auto known = kernels_.find(name); known != kernels_.end()) return &known->second;
-    const symbol* const entry = linked_.find(name);
-    if (entry == nullptr || entry->callee == nullptr || !entry->callee->is_kernel()) return nullptr;
-    if (!entry->callee->is_defined()) return nullptr;
-    kernel described = describe_kernel(*entry->callee, reachable_from(*entry, [&] { return linked_.address_taken(); }));
-    described.home = this;
-    described.module_index = linked_.index_of(*entry->home);
-    return &kernels_.emplace(entry->name, std::move(described)).first->second;
-  }
-
-  /// A global, constant or managed one. Null when there is none.
-  [[nodiscard]] allocation* find_variable(std::string_view name) const {
-    const symbol* const found = linked_.find(name);
-    return found != nullptr ? found->memory : nullptr;
-  }
-
-  [[nodiscard]] std::vector<std::string_view> kernel_names() const {
-    std::vector<std::string_view> names;
-    for (const function& each : linked_.functions()) {
-      if (each.is_kernel() && each.is_defined()) names.push_back(each.self->name);
-    }
-    return names;
-  }
-
-  [[nodiscard]] function* function_at(std::uint64_t address) const { return linked_.function_at(address); }
+  /// Null if there is none. Throws `ptx::syntax_error`.
+  [[nodiscard]] const model::kernel* find_kernel(std::string_view name);
+  /// A global, constant or managed variable. Null if there is none.
+  [[nodiscard]] memory::allocation* find_variable(std::string_view name) const;
+  [[nodiscard]] std::vector<std::string_view> kernel_names() const;
 
  private:
-  linker linked_;
-  std::unordered_map<std::string_view, kernel> kernels_;
+  struct parts;
+  std::unique_ptr<parts> parts_;
 };
 
-}  // namespace ktest::detail::sim
+}  // namespace ktest::detail::sim::decoding

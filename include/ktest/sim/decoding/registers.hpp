@@ -1,20 +1,22 @@
-// Registers that are never live together get one place. PTX declares thousands where some dozens are live.
+// Register allocation: registers that are never live at the same time share their storage. PTX declares thousands of
+// registers where only dozens are live.
 //
-// A lane's values have bytes of their own in each place, and a handler writes to active lanes only. So liveness is that
-// of a single thread, whatever the other lanes do meanwhile.
+// Each lane has its own bytes of that storage, and a handler writes only to active lanes. So liveness can be computed
+// for a single thread, whatever the other lanes do in the meantime.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <queue>
 #include <utility>
 #include <vector>
 
-#include <ktest/sim/decoding/blocks.hpp>
+#include <ktest/sim/decoding/basic_blocks.hpp>
 #include <ktest/sim/decoding/draft.hpp>
 
-namespace ktest::detail::sim {
+namespace ktest::detail::sim::decoding {
 
 /// From the first instruction at which a register is live or named to the last.
 struct lifetime {
@@ -22,7 +24,7 @@ struct lifetime {
   std::size_t last = 0;
   width size = width::predicate;
   std::vector<std::size_t> needed_by{};    // blocks that read it before they write it
-  std::vector<std::size_t> replaced_by{};  // blocks that surely write it
+  std::vector<std::size_t> replaced_by{};  // blocks that write it unconditionally
 
   void cover(std::size_t position) {
     first = std::min(first, position);
@@ -32,7 +34,7 @@ struct lifetime {
 
 /// Calls `visit` with the guard and each operand that is a register, those that are read first.
 template <class Visitor>
-void for_each_register(draft& function, draft_instruction& each, Visitor visit) {
+void for_each_register(function_draft& function, draft_instruction& each, Visitor visit) {
   if (is_guarded(each)) visit(each.guard);
   for (const bool is_written : {false, true}) {
     for (std::size_t index = 0; index < each.operand_count; ++index) {
@@ -42,7 +44,7 @@ void for_each_register(draft& function, draft_instruction& each, Visitor visit) 
   }
 }
 
-[[nodiscard]] inline std::vector<lifetime> find_uses(draft& function, const std::vector<block>& blocks) {
+[[nodiscard]] inline std::vector<lifetime> find_uses(function_draft& function, const std::vector<basic_block>& blocks) {
   std::vector<lifetime> lifetimes(function.registers);
   for (std::size_t index = 0; index < blocks.size(); ++index) {
     const auto ends_with_this = [&](const std::vector<std::size_t>& list) {
@@ -66,7 +68,7 @@ void for_each_register(draft& function, draft_instruction& each, Visitor visit) 
 }
 
 /// Follows each use backwards to the writes that reach it.
-inline void extend_over_blocks(std::vector<lifetime>& lifetimes, const std::vector<block>& blocks) {
+inline void extend_over_blocks(std::vector<lifetime>& lifetimes, const std::vector<basic_block>& blocks) {
   std::vector<std::vector<std::size_t>> predecessors(blocks.size());
   for (std::size_t index = 0; index < blocks.size(); ++index) {
     for (const std::size_t next : blocks[index].successors) predecessors[next].push_back(index);
@@ -87,8 +89,8 @@ inline void extend_over_blocks(std::vector<lifetime>& lifetimes, const std::vect
   }
 }
 
-/// nvcc writes `atom` whether or not the result is wanted.
-inline void find_blind_atomics(draft& function) {
+/// nvcc emits `atom` even where `red` would do, so look whether anything reads the result.
+inline void find_discarded_atomics(function_draft& function) {
   std::vector<bool> is_read(function.registers);
   for (draft_instruction& each : function.instructions) {
     for_each_register(function, each, [&](const operand& used) {
@@ -100,12 +102,12 @@ inline void find_blind_atomics(draft& function) {
     bool is_wanted = false;
     for_each_register(function, each,
                       [&](const operand& used) { is_wanted |= used.is_written && is_read[used.offset]; });
-    each.memory.is_blind |= !is_wanted;
+    each.memory.discards_result |= !is_wanted;
   }
 }
 
-/// A linear scan. Operands then have offsets in place of numbers.
-inline void allocate_registers(draft& function, const std::vector<block>& blocks) {
+/// Linear-scan allocation. Afterwards operands hold byte offsets instead of register numbers.
+inline void allocate_registers(function_draft& function, const std::vector<basic_block>& blocks) {
   std::vector<lifetime> lifetimes = find_uses(function, blocks);
   extend_over_blocks(lifetimes, blocks);
   std::vector<std::pair<std::size_t, std::size_t>> by_start;
@@ -118,7 +120,7 @@ inline void allocate_registers(draft& function, const std::vector<block>& blocks
   std::size_t end = 0;
   for (const width size : {width::wide, width::narrow, width::predicate}) {
     if (size == width::predicate) function.result.first_predicate = end;
-    using place = std::pair<std::size_t, std::size_t>;  // until when it is taken, and its offset
+    using place = std::pair<std::size_t, std::size_t>;  // the end of its current lifetime, and its offset
     std::priority_queue<place, std::vector<place>, std::greater<>> taken;
     for (const auto& [first, number] : by_start) {
       if (lifetimes[number].size != size) continue;
@@ -135,4 +137,4 @@ inline void allocate_registers(draft& function, const std::vector<block>& blocks
   }
 }
 
-}  // namespace ktest::detail::sim
+}  // namespace ktest::detail::sim::decoding

@@ -1,80 +1,89 @@
-// A function's statements become code. What cannot be decoded disturbs nothing until a thread reaches it.
+// Turns a function's statements into `code`. A statement that cannot be decoded does no harm until a thread reaches it.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include <ktest/ptx/declaration.hpp>
 #include <ktest/ptx/instruction.hpp>
-#include <ktest/sim/decoding/blocks.hpp>
+#include <ktest/sim/decoding/basic_blocks.hpp>
 #include <ktest/sim/decoding/decoder.hpp>
-#include <ktest/sim/decoding/kernel.hpp>
+#include <ktest/sim/decoding/describe_kernel.hpp>
+#include <ktest/sim/decoding/operand_finder.hpp>
 #include <ktest/sim/decoding/registers.hpp>
-#include <ktest/sim/instructions/table.hpp>
+#include <ktest/sim/model/grid.hpp>
+#include <ktest/sim/model/source_name.hpp>
 
-namespace ktest::detail::sim {
+namespace ktest::detail::sim::decoding {
 
-inline void report_refusal(step& now) {
-  stop_with(first_lane(now.active), fault_kind::unsupported, finding_kind::unsupported,
-            now.of->current->body->refusals[static_cast<std::size_t>(now.at->immediate)]);
+/// What the translator needs from the instructions.
+struct instruction_set {
+  const instruction_entry* (*find)(std::string_view name);
+  /// Emits the loads for a function whose parameters are declared as registers.
+  void (*load_parameters)(decoder& form, const std::vector<register_in_slot>& parameters);
+};
+
+inline void report_unsupported(step& now) {
+  stop_with(first_lane(now.active), fault_kind::unsupported, finding_kind::unsupported, "%s",
+            now.warp->frame->body->unsupported_reasons[static_cast<std::size_t>(now.instruction->immediate)].c_str());
 }
 
 class translator {
  public:
-  explicit translator(const function& source)
-      : function_(source), body_(source.source().body), layout_(function_.result.frame) {}
+  translator(const function& source, const instruction_set& known)
+      : known_(known), function_(source), body_(source.source().body), layout_(function_.result.layout) {}
 
   [[nodiscard]] code translate() && {
     attempt("the parameters of " + source_name(function_.source.self->name), [&] { declare_parameters(); });
     find_labels();
-    enter_block(0);
+    enter_scope(0);
     for (; common_.statement < body_.size(); ++common_.statement) take(body_[common_.statement]);
-    // A body may end without `ret`. The second one is for when the first is refused.
+    // A body may end without `ret`. The instruction after it ends the function if that `ret` is unsupported.
     take({ptx::statement::kind::instruction, "ret", "ret;"});
-    common_.goes = function_.source.is_kernel() ? flow::exit : flow::return_to_caller;
+    common_.control = function_.source.is_kernel() ? control_flow::exit : control_flow::return_to_caller;
     function_.append(common_, nullptr, 0);
 
     layout_.first_variable = round_up(function_.most_slot_bytes, layout_.alignment);
     layout_.first_addressable = std::min(layout_.first_addressable, layout_.first_variable);
     layout_.bytes = layout_.first_variable + variable_bytes_;
-    find_blind_atomics(function_);
+    find_discarded_atomics(function_);
     allocate_registers(function_, arrange_blocks(function_));
     code& result = function_.result;
     result.instructions.reserve(function_.instructions.size());
     for (const draft_instruction& each : function_.instructions) {
       instruction& placed = result.instructions.emplace_back(each);
       placed.operands = result.operands.data() + each.first_operand;
-      placed.is_plain = each.goes == flow::next && !is_guarded(each);
+      placed.is_plain = each.control == control_flow::next && !is_guarded(each);
     }
     return std::move(result);
   }
 
  private:
-  /// If the work fails, one instruction that says why takes the place of those that it made.
+  /// If the work throws, the instructions that it emitted are replaced by one that reports why.
   template <class Work>
   void attempt(std::string_view subject, Work work) {
     const std::size_t first = function_.instructions.size();
     const auto refuse = [&](const std::string& reason) {
       function_.instructions.resize(first);
       instruction& refused = function_.append(common_, nullptr, 0);
-      refused.run = report_refusal;
-      refused.immediate = static_cast<std::int64_t>(function_.result.refusals.size());
-      function_.result.refusals.push_back(std::string(subject) + ": " + reason);
+      refused.run = report_unsupported;
+      refused.immediate = static_cast<std::int64_t>(function_.result.unsupported_reasons.size());
+      function_.result.unsupported_reasons.push_back(std::string(subject) + ": " + reason);
     };
     try {
       work();
-    } catch (const refusal& error) {
+    } catch (const unsupported_form& error) {
       refuse(error.reason);
     } catch (const ptx::syntax_error& error) {
       refuse(error.what());
     }
-    if (function_.instructions.size() > first) function_.instructions[first].counts = 1;
+    if (function_.instructions.size() > first) function_.instructions[first].starts_statement = 1;
     common_ = {nullptr, nullptr, 0, {}, all_lanes, common_.statement};
   }
 
@@ -86,7 +95,7 @@ class translator {
       const std::vector<slot> slots = lay_out(declared.parameters, bytes);
       for (std::size_t index = 0; index < slots.size(); ++index) {
         function_.scope.declare(declared.parameters[index].name,
-                                {meaning::kind::kernel_parameter, slots[index].offset, slots[index].size});
+                                {binding::kind::kernel_parameter, slots[index].offset, slots[index].size});
       }
       return;
     }
@@ -94,21 +103,22 @@ class translator {
     layout_.results = declare_slots(declared.results, function_.result_registers);
     layout_.parameters = declare_slots(declared.parameters, parameter_registers);
     const ptx::instruction no_text;
-    decoder form(function_, no_text, common_);
-    emit_copies<false>(form, parameter_registers);
+    operand_finder operands(function_, common_);
+    decoder form(operands, no_text);
+    known_.load_parameters(form, parameter_registers);
   }
 
   std::vector<slot> declare_slots(const std::vector<ptx::declaration>& all, std::vector<register_in_slot>& registers) {
     std::vector<slot> slots;
     for (const ptx::declaration& each : all) {
-      const meaning declared = declare(each);
+      const binding declared = declare(each);
       function_.scope.declare(each.name, declared);
       if (each.place == ptx::space::param) {
         slots.push_back({declared.number, declared.size});
         continue;
       }
       if (each.place != ptx::space::reg || !each.extents.empty())
-        throw refusal{"they must be .param variables or registers"};
+        throw unsupported_form{"they must be .param variables or registers"};
       slots.push_back(function_.new_slot(each.bytes(), 8));
       registers.push_back({{}, each.element, slots.back()});
       registers.back().value.base.name = each.name;
@@ -117,11 +127,11 @@ class translator {
   }
 
   void align_frame(const ptx::declaration& declared) {
-    if (declared.alignment > first_local_address) throw refusal{"its alignment is too large"};
+    if (declared.alignment > first_local_address) throw unsupported_form{"its alignment is too large"};
     layout_.alignment = std::max(layout_.alignment, declared.alignment);
   }
 
-  /// A label is known in all of its block, also before it.
+  /// A label is visible in its whole scope, even before its definition.
   void find_labels() {
     labels_.resize(body_.size() + 1);
     std::vector<std::size_t> open{0};
@@ -132,20 +142,20 @@ class translator {
     }
   }
 
-  void enter_block(std::size_t first_statement) {
-    function_.scope.enter_block();
+  void enter_scope(std::size_t first_statement) {
+    function_.scope.enter();
     outer_slot_bytes_.push_back(function_.slot_bytes);
     for (const std::size_t label : labels_[first_statement])
-      function_.scope.declare(body_[label].name, {meaning::kind::label, label});
+      function_.scope.declare(body_[label].name, {binding::kind::label, label});
   }
 
   void take(const ptx::statement& next) {
     switch (next.what) {
-      case ptx::statement::kind::block_start: return enter_block(common_.statement + 1);
+      case ptx::statement::kind::block_start: return enter_scope(common_.statement + 1);
       case ptx::statement::kind::block_end:
         function_.slot_bytes = outer_slot_bytes_.back();
         outer_slot_bytes_.pop_back();
-        return function_.scope.leave_block();
+        return function_.scope.leave();
       case ptx::statement::kind::label: function_.labels[common_.statement] = function_.instructions.size(); return;
       case ptx::statement::kind::directive: return attempt(next.name, [&] { take_directive(next); });
       case ptx::statement::kind::instruction:
@@ -172,23 +182,23 @@ class translator {
     function_.used_bytes = mask != 0 ? static_cast<unsigned>(64 - __builtin_clzll(mask)) : 0;
   }
 
-  meaning declare(const ptx::declaration& each) {
+  binding declare(const ptx::declaration& each) {
     const std::uint64_t copies = std::clamp<std::uint64_t>(each.family_size, 1, UINT32_MAX);
     if (each.place == ptx::space::reg) {
       const std::uint64_t parts = std::uint64_t{each.vector_size} * (each.element == ptx::type::b128 ? 2 : 1);
-      return {meaning::kind::reg, function_.new_registers(copies * parts), parts, each.element};
+      return {binding::kind::reg, function_.new_registers(copies * parts), parts, each.element};
     }
-    if (copies != 1) throw refusal{"only registers can be numbered"};
+    if (copies != 1) throw unsupported_form{"only registers can be numbered"};
     if (each.place == ptx::space::local || each.place == ptx::space::param) {
       align_frame(each);
       const bool is_local = each.place == ptx::space::local;
       const slot place =
           is_local ? lay_out({each}, variable_bytes_).front() : function_.new_slot(each.bytes(), each.alignment);
-      return {is_local ? meaning::kind::local_variable : meaning::kind::frame_parameter, place.offset, place.size};
+      return {is_local ? binding::kind::local_variable : binding::kind::frame_parameter, place.offset, place.size};
     }
     const auto linked = function_.source.variables.find(each.name.data());
-    if (linked == function_.source.variables.end()) throw refusal{"this declaration is not modelled"};
-    return {meaning::kind::symbol, 0, 0, ptx::type::b8, linked->second};
+    if (linked == function_.source.variables.end()) throw unsupported_form{"this declaration is not modelled"};
+    return {binding::kind::symbol, 0, 0, ptx::type::b8, linked->second};
   }
 
   void take_instruction(const ptx::statement& next) {
@@ -196,23 +206,24 @@ class translator {
     ptx::instruction_reader reader(next.text);
     reader.take_guard(text);
     if (!text.guard.base.name.empty()) {
-      const std::optional<meaning> guard = function_.scope.find(text.guard.base.name);
-      if (!guard || guard->what != meaning::kind::reg || guard->element != ptx::type::pred)
-        throw refusal{"its guard is no predicate"};
+      const std::optional<binding> guard = function_.scope.find(text.guard.base.name);
+      if (!guard || guard->what != binding::kind::reg || guard->element != ptx::type::pred)
+        throw unsupported_form{"its guard is no predicate"};
       common_.guard = {static_cast<std::uint32_t>(guard->number), bank::registers, width::predicate};
       common_.guard_flip = text.guard.sign != 0 ? all_lanes : 0;
     }
-    const instruction_entry* const entry = find_instruction(next.name.substr(0, next.name.find('.')));
-    if (entry == nullptr) throw refusal{"the simulator lacks this instruction"};
+    const instruction_entry* const entry = known_.find(next.name.substr(0, next.name.find('.')));
+    if (entry == nullptr) throw unsupported_form{"the simulator lacks this instruction"};
     reader.take_rest(text);
     const std::size_t first = function_.instructions.size();
-    decoder form(function_, text, common_);
+    operand_finder operands(function_, common_);
+    decoder form(operands, text);
     entry->decode(form);
     form.finish();
     if (is_guarded(common_)) protect_guard(first);
   }
 
-  /// Where a statement of several instructions writes to its own guard, they all go by a copy.
+  /// If a statement becomes several instructions and overwrites its own guard, they all use a copy of the guard.
   void protect_guard(std::size_t first) {
     std::vector<draft_instruction>& all = function_.instructions;
     bool is_overwritten = false;
@@ -228,18 +239,14 @@ class translator {
     std::rotate(all.begin() + static_cast<std::ptrdiff_t>(first), all.end() - 1, all.end());
   }
 
-  draft function_;
+  const instruction_set& known_;
+  function_draft function_;
   const std::vector<ptx::statement>& body_;
   frame_layout& layout_;
   instruction common_;
-  std::vector<std::vector<std::size_t>> labels_;  // of the block that begins with each statement
+  std::vector<std::vector<std::size_t>> labels_;  // of the scope that begins at each statement
   std::vector<std::uint64_t> outer_slot_bytes_;
   std::uint64_t variable_bytes_ = 0;
 };
 
-[[nodiscard]] inline const code& decoded(function& source) {
-  if (!source.decoded) source.decoded = std::make_unique<code>(translator(source).translate());
-  return *source.decoded;
-}
-
-}  // namespace ktest::detail::sim
+}  // namespace ktest::detail::sim::decoding

@@ -1,8 +1,7 @@
-// The device's global memory: which addresses exist, and the host's bytes behind them.
+// The device's global memory: which addresses exist, and the host memory that backs them.
 //
 // Addresses are handed out in rising order, far apart, from ranges that are reserved in the process. So a stray access
-// meets no neighbour, a freed address stays recognisable, and the host faults on a device pointer as it does with a
-// GPU.
+// hits no neighbour, a freed address stays recognisable, and the host faults on a device pointer as it does with a GPU.
 #pragma once
 
 #include <sys/mman.h>
@@ -17,11 +16,12 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <ktest/sim/memory/allocation.hpp>
 #include <ktest/sim/memory/reservation.hpp>
 
-namespace ktest::detail::sim {
+namespace ktest::detail::sim::memory {
 
 class address_space {
  public:
@@ -32,7 +32,8 @@ class address_space {
     for (auto& [address, each] : live_) free_bytes(each);
   }
 
-  /// Zeroed, and aligned to a page. Null when the host has no room. A large one takes memory only as it is touched.
+  /// The memory is zeroed and page-aligned, and a large one is backed only where it is touched. Null if the host has no
+  /// room.
   [[nodiscard]] allocation* allocate(memory_kind kind, std::uint64_t size, std::string name) {
     const std::optional<std::uint64_t> address = next_address(size);
     if (!address) return nullptr;
@@ -42,7 +43,7 @@ class address_space {
     return &insert(kind, {*address, size, bytes}, std::move(name));
   }
 
-  /// Lets kernels reach memory of the program's own. Null when part of it is known already.
+  /// Lets kernels reach host memory, as cudaHostRegister does. Null if it overlaps an allocation.
   [[nodiscard]] allocation* adopt(void* bytes, std::uint64_t size, std::string name) {
     const auto address = reinterpret_cast<std::uint64_t>(bytes);
     const auto next = live_.lower_bound(address);
@@ -54,7 +55,7 @@ class address_space {
     free_bytes(gone);
     used_bytes_[static_cast<std::size_t>(gone.kind)] -= cost(gone.kind, gone.whole.size);
     gone.is_freed = true;
-    gone.marks = {};
+    free_slots_.push_back(gone.slot);
     gone.whole.bytes = gone.usable.bytes = nullptr;
     if (freed_.size() == remembered_frees) freed_.pop_back();
     const std::uint64_t address = gone.whole.address;
@@ -70,13 +71,13 @@ class address_space {
     return address - before.whole.address < std::max<std::uint64_t>(before.whole.size, 1) ? &before : nullptr;
   }
 
-  /// The allocation, live or lately freed, that an access at this address most likely meant. Null when none is near.
+  /// The live or recently freed allocation that an access to this address most likely meant. Null if none is near.
   [[nodiscard]] const allocation* nearest(std::uint64_t address) const {
     const allocation* best = nullptr;
     std::uint64_t least = gap / 2;
     const auto consider = [&](const allocation& each) {
       const std::uint64_t distance = each.whole.distance_to(address);
-      // Beyond registered memory lies the program's own, which is no gap.
+      // Registered memory has no gap around it, so only a very close address can have meant it.
       if (distance >= least || (each.kind == memory_kind::registered && distance > page_bytes)) return;
       least = distance;
       best = &each;
@@ -88,7 +89,7 @@ class address_space {
     return best;
   }
 
-  /// Whether the address is in the ranges from which allocations come, and so is none of the program's own.
+  /// Whether the address is in a reserved range, and so cannot be a host pointer.
   [[nodiscard]] bool reserves(std::uint64_t address) const {
     return std::any_of(ranges_.begin(), ranges_.end(), [&](const reservation& range) { return range.holds(address); });
   }
@@ -111,11 +112,14 @@ class address_space {
     const bool is_read_only = kind == memory_kind::constant;
     allocation& made =
         live_.emplace(whole.address, allocation{kind, std::move(name), whole, whole, 0, is_read_only}).first->second;
-    made.marks.reset(made.shadow_bytes(), false);
+    made.serial = ++allocations_;
+    if (free_slots_.empty()) free_slots_.push_back(static_cast<std::uint32_t>(live_.size() - 1));
+    made.slot = free_slots_.back();
+    free_slots_.pop_back();
     return made;
   }
 
-  /// After the last range, the first is used again, around what still lives there.
+  /// When the last range is used up this wraps around to the first, and skips the allocations that are still live.
   [[nodiscard]] std::optional<std::uint64_t> next_address(std::uint64_t size) {
     if (size > range_bytes * 16) return std::nullopt;
     const std::uint64_t needed = gap + round_up(size, page_bytes) + gap;
@@ -136,10 +140,10 @@ class address_space {
     return std::nullopt;
   }
 
-  /// A smaller one where the process's address space is limited.
+  /// Settles for a smaller range if the process's address space is limited.
   bool add_range(std::uint64_t needed) {
     if (ranges_.size() >= most_ranges) return false;
-    // The same addresses in every run where they are free, so that a run can be repeated exactly.
+    // Ask for the same addresses in every run, so that a run can be repeated exactly.
     const std::uint64_t wish = ranges_.empty() ? std::uint64_t{0x2000} << 32 : ranges_.back().end();
     for (std::uint64_t size = std::max(range_bytes, needed); size >= needed; size /= 8) {
       if (ranges_.emplace_back(wish, round_up(size, page_bytes)).is_valid()) {
@@ -169,7 +173,9 @@ class address_space {
   std::uint64_t next_ = 0;
   std::map<std::uint64_t, allocation> live_;
   std::deque<allocation> freed_;  // the latest first
+  std::vector<std::uint32_t> free_slots_;
+  std::uint64_t allocations_ = 0;
   std::uint64_t used_bytes_[static_cast<std::size_t>(memory_kind::heap) + 1] = {};
 };
 
-}  // namespace ktest::detail::sim
+}  // namespace ktest::detail::sim::memory

@@ -1,19 +1,17 @@
-// One block of memory that kernels can reach through a global address.
+// One allocation: a range of global addresses that kernels can reach.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <string>
 
-#include <ktest/sim/memory/marks.hpp>
+#include <ktest/sim/numeric/bits.hpp>
 
-namespace ktest::detail::sim {
+namespace ktest::detail::sim::memory {
 
-[[nodiscard]] constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t step) {
-  return (value + step - 1) / step * step;
-}
+using numeric::round_up;
 
-/// The compiler may widen a load beyond what it uses, so this much lies behind every region.
+/// The compiler may widen a load beyond the bytes that it uses, so every region is followed by this much padding.
 inline constexpr std::uint64_t widest_access = 32;
 
 enum class memory_kind {
@@ -26,12 +24,12 @@ enum class memory_kind {
   heap,  // from malloc in a kernel
 };
 
-/// The others have addresses at which the host finds nothing, as with a GPU.
+/// The host faults on a pointer to any other kind, as it does with a GPU.
 [[nodiscard]] constexpr bool host_can_reach(memory_kind kind) {
   return kind == memory_kind::managed || kind == memory_kind::pinned || kind == memory_kind::registered;
 }
 
-/// Addresses, and the host's bytes behind them.
+/// A range of device addresses, and the host memory that backs it.
 struct region {
   std::uint64_t address = 0;
   std::uint64_t size = 0;
@@ -42,7 +40,7 @@ struct region {
   }
   [[nodiscard]] std::byte* at(std::uint64_t place) const { return bytes + (place - address); }
 
-  /// 0 inside; 1 for the byte on either side.
+  /// 0 for an address inside, 1 for the byte just before or after, and so on.
   [[nodiscard]] std::uint64_t distance_to(std::uint64_t place) const {
     if (place < address) return address - place;
     return place - address < size ? 0 : place - address - size + 1;
@@ -51,23 +49,15 @@ struct region {
 
 struct allocation {
   memory_kind kind;
-  std::string name;  // as a finding says it: "cudaMalloc's allocation 3", "the variable counter"
+  std::string name;  // for findings: "cudaMalloc's allocation 3", "the variable counter"
   region whole;
-  region usable;       // by kernels: all of it, unless it was confined
-  unsigned flags = 0;  // the runtime's
+  region usable;       // the part that kernels may touch, which leaves out ktest's guard bytes
+  unsigned flags = 0;  // as the program passed them to the runtime
   bool is_read_only = false;
   bool is_freed = false;
-  bool is_exempt = false;    // ktest's own, in which nothing is a race or uninitialised
-  bool has_pattern = false;  // see checkers/host_marks.hpp
-  mark_map marks{};
-
-  /// Checkers count from an aligned address, which the program's own memory need not begin at.
-  [[nodiscard]] KTEST_DETAIL_INLINE std::uint64_t shadow_offset(std::uint64_t address) const {
-    return address - (whole.address - whole.address % widest_access);
-  }
-  [[nodiscard]] KTEST_DETAIL_INLINE std::uint64_t shadow_bytes() const {
-    return shadow_offset(whole.address + whole.size);
-  }
+  bool is_exempt = false;    // it holds ktest's own bookkeeping, which tools should ignore
+  std::uint32_t slot = 0;    // a small index that no other live allocation has, for tools' own tables
+  std::uint64_t serial = 0;  // from 1; tells apart the allocations that have had one slot
 };
 
-}  // namespace ktest::detail::sim
+}  // namespace ktest::detail::sim::memory

@@ -1,11 +1,15 @@
-// Texture and surface objects: where their texels lie, and how they are read.
+// Texture and surface objects: where their texels lie, and how they are sampled.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
 #include <map>
 
-namespace ktest::detail::sim {
+#include <ktest/sim/numeric/footprint.hpp>
+
+namespace ktest::detail::sim::memory {
+
+using numeric::address_mode;
 
 enum class channel_kind : std::uint8_t { signed_integer, unsigned_integer, floating };
 
@@ -17,7 +21,7 @@ struct texel_format {
   [[nodiscard]] unsigned bytes() const { return channels * channel_bytes; }
 };
 
-/// Rows and slices of texels in global memory. An array's lie in an allocation whose address the program never learns.
+/// Rows and slices of texels in global memory. A CUDA array is an allocation whose address the program never sees.
 struct image {
   texel_format format;
   std::uint64_t address;
@@ -25,7 +29,7 @@ struct image {
   std::int64_t size[3];  // 1 on an axis that it lacks; layers count as the third
   int dimensions;        // of one layer
   bool is_layered = false;
-  bool is_linear = false;  // a plain range, which can be fetched from but not sampled
+  bool is_linear = false;  // bound to linear memory, which can be fetched from but not sampled
 
   [[nodiscard]] std::int64_t row_bytes() const { return size[0] * format.bytes(); }
 
@@ -33,9 +37,6 @@ struct image {
     return address + static_cast<std::uint64_t>(z * size[1] + y) * pitch + static_cast<std::uint64_t>(byte_in_row);
   }
 };
-
-/// In the order of cudaTextureAddressMode.
-enum class address_mode : std::uint8_t { wrap, clamp, mirror, border };
 
 struct sampling {
   address_mode address[3] = {};
@@ -51,7 +52,7 @@ struct image_object {
   sampling how{};
 };
 
-/// A handle is never given out twice, even after a reset, so one that was destroyed can be told from a wild one.
+/// A handle is never reused, even after a device reset, so a destroyed handle can be told from an invalid one.
 class image_objects {
  public:
   [[nodiscard]] std::uint64_t add(const image_object& object) {
@@ -70,10 +71,10 @@ class image_objects {
   }
 
  private:
-  static constexpr std::uint64_t first_handle = std::uint64_t{0x7E8} << 52;  // no address, and no likely number
+  static constexpr std::uint64_t first_handle = std::uint64_t{0x7E8} << 52;  // unlike any address or common number
   static inline std::atomic<std::uint64_t> next_handle{first_handle};
 
   std::map<std::uint64_t, image_object> live_;
 };
 
-}  // namespace ktest::detail::sim
+}  // namespace ktest::detail::sim::memory

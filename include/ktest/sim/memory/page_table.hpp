@@ -1,4 +1,4 @@
-// What a checker knows of a variable or an allocation, page by page. Only the parts that are touched take memory.
+// A sparse table with an entry for each 4 KiB of a variable or an allocation, in which tools keep shadow memory.
 #pragma once
 
 #include <algorithm>
@@ -7,9 +7,9 @@
 #include <memory>
 #include <vector>
 
-#include <ktest/sim/execution/step.hpp>
+#include <ktest/sim/numeric/bits.hpp>
 
-namespace ktest::detail::sim {
+namespace ktest::detail::sim::memory {
 
 inline constexpr std::uint64_t shadow_page_bytes = 4096;
 
@@ -32,7 +32,7 @@ class page_table {
     return chunks_[index / chunk_pages][index % chunk_pages];
   }
 
-  /// Calls `visit(page, offset)` with at least those that were asked for.
+  /// Calls `visit(page, offset)` for every page that `at` has returned, and for some of their neighbours.
   template <class Visitor>
   void for_each(Visitor visit) {
     for (std::size_t chunk = 0; chunk < chunks_.size(); ++chunk) {
@@ -58,4 +58,4 @@ class page_table {
   std::vector<std::unique_ptr<Page[]>> chunks_;
 };
 
-}  // namespace ktest::detail::sim
+}  // namespace ktest::detail::sim::memory

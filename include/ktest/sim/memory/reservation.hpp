@@ -1,4 +1,4 @@
-// A range of the process's addresses that nothing else can be given, and that costs no memory.
+// A reserved range of the process's address space. It uses no memory until a part of it is committed.
 #pragma once
 
 #include <sys/mman.h>
@@ -6,11 +6,13 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <ktest/sim/memory/allocation.hpp>
+#include <ktest/sim/numeric/bits.hpp>
 
-namespace ktest::detail::sim {
+namespace ktest::detail::sim::memory {
 
-/// The largest that Linux uses on x86-64 and AArch64.
+using numeric::round_up;
+
+/// The largest page size that Linux uses on x86-64 and AArch64.
 inline constexpr std::uint64_t page_bytes = 1 << 16;
 
 class reservation {
@@ -30,14 +32,14 @@ class reservation {
   [[nodiscard]] std::uint64_t end() const { return start() + size_; }
   [[nodiscard]] bool holds(std::uint64_t address) const { return address - start() < size_; }
 
-  /// Puts zeroed memory behind part of a reservation. Null when the host refuses.
+  /// Backs part of a reservation with zeroed memory. Null on failure.
   [[nodiscard]] static std::byte* commit(std::uint64_t address, std::uint64_t size) {
     void* const pages = pointer_to(address);
     return ::mprotect(pages, size, PROT_READ | PROT_WRITE) == 0 ? static_cast<std::byte*>(pages) : nullptr;
   }
 
   static void decommit(std::uint64_t address, std::uint64_t size) {
-    // Where the process has no more mappings to give, the pages stay, and only their memory goes.
+    // If the process is out of mappings, the pages stay accessible and only their memory is released.
     void* const pages = pointer_to(address);
     if (::mmap(pages, size, PROT_NONE, lazy_pages | MAP_FIXED, -1, 0) == MAP_FAILED)
       ::madvise(pages, size, MADV_DONTNEED);
@@ -54,4 +56,4 @@ class reservation {
   std::uint64_t size_;
 };
 
-}  // namespace ktest::detail::sim
+}  // namespace ktest::detail::sim::memory

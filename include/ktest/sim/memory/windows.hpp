@@ -1,13 +1,13 @@
-// Where each state space lies among generic addresses. Global and constant addresses are generic as they are.
+// The window of generic addresses that each state space has. Global and constant addresses are already generic.
 #pragma once
 
 #include <cstdint>
 
 #include <ktest/ptx/type.hpp>
 
-namespace ktest::detail::sim {
+namespace ktest::detail::sim::memory {
 
-/// Each is 4 GiB, above the addresses that Linux gives a program on x86-64 and between them on AArch64.
+/// Each window is 4 GiB, in a range that Linux gives no program on x86-64 or AArch64.
 [[nodiscard]] constexpr std::uint64_t window_of(ptx::space space) {
   switch (space) {
     case ptx::space::shared: return std::uint64_t{0x8001} << 32;
@@ -26,10 +26,10 @@ namespace ktest::detail::sim {
   }
 }
 
-/// Functions' addresses follow, in a window for each program.
+/// The addresses of functions start here, with a window for each program.
 inline constexpr std::uint64_t first_code_window = std::uint64_t{0x8100} << 32;
 
-// Within the windows nothing lies at null, and shared variables lie apart, so that an overrun meets no neighbour.
+// Nothing in a window lies at offset 0, and shared variables lie far apart, so that an overrun hits no neighbour.
 inline constexpr std::uint64_t first_local_address = 0x1000;
 inline constexpr std::uint64_t first_parameter_address = 0x1000;
 inline constexpr std::uint64_t reserved_shared_address = 0x8000;  // cooperative groups' scratch, from sm_80 on
@@ -38,4 +38,4 @@ inline constexpr std::uint64_t dynamic_shared_address = 0x20000;
 inline constexpr std::uint64_t first_static_shared_address = 0x80000;
 inline constexpr std::uint64_t shared_gap = 0x8000;
 
-}  // namespace ktest::detail::sim
+}  // namespace ktest::detail::sim::memory

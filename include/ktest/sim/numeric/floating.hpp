@@ -1,17 +1,16 @@
-// PTX's floating-point operations on bits, in any format and rounding mode.
+// PTX's floating-point operations on bit patterns, in any format and rounding mode.
 #pragma once
 
 #include <cmath>
 #include <cstdint>
 #include <initializer_list>
 
-#include <ktest/sim/decoding/instruction.hpp>
 #include <ktest/sim/numeric/format.hpp>
 #include <ktest/sim/numeric/real.hpp>
 
-namespace ktest::detail::sim {
+namespace ktest::detail::sim::numeric {
 
-/// Each result is rounded once. Flushing and clamping are the caller's.
+/// Each result is rounded once. The caller applies .ftz and .sat.
 struct float_arithmetic {
   float_format format;
   rounding round = rounding::nearest_even;
@@ -46,11 +45,11 @@ struct float_arithmetic {
     return result(square_root(unpack(format, a)), {a});
   }
 
-  /// A number wins over a NaN, and -0 is less than +0.
+  /// These ignore a NaN if the other operand is a number, and take -0 to be less than +0.
   [[nodiscard]] std::uint64_t minimum(std::uint64_t a, std::uint64_t b) const { return choose(a, b, precedes(a, b)); }
   [[nodiscard]] std::uint64_t maximum(std::uint64_t a, std::uint64_t b) const { return choose(a, b, precedes(b, a)); }
 
-  /// The NaN that an operation on these gives.
+  /// The NaN that an operation on these operands gives.
   [[nodiscard]] std::uint64_t nan_from(std::initializer_list<std::uint64_t> operands) const {
     for (const std::uint64_t each : operands) {
       if (format.keeps_payloads() && format.is_nan(each)) return each | format.quiet_bit();
@@ -61,7 +60,7 @@ struct float_arithmetic {
  private:
   [[nodiscard]] bool is_native() const { return round == rounding::nearest_even && format.width() >= 32; }
 
-  /// Hosts agree on everything but NaNs.
+  /// Uses the host's arithmetic, which differs from PTX's only in its NaNs.
   template <class Operation, class... Bits>
   [[nodiscard]] std::uint64_t on_host(Operation operation, Bits... operands) const {
     const std::uint64_t bits =
@@ -86,7 +85,7 @@ struct float_arithmetic {
   }
 };
 
-/// A NaN keeps its sign and what fits of its payload only on the way to or from f64.
+/// A NaN keeps its sign and the top of its payload only in conversions to or from f64.
 [[nodiscard]] inline std::uint64_t convert_float(const float_format& to, const float_format& from, std::uint64_t bits,
                                                  rounding mode) {
   if (!from.is_nan(bits) || !(to.keeps_payloads() || from.keeps_payloads())) return pack(to, unpack(from, bits), mode);
@@ -100,12 +99,12 @@ struct float_arithmetic {
   if (from.width() == 64) return __builtin_bit_cast(double, bits);
   if (!from.is_finite(bits)) return __builtin_bit_cast(double, convert_float(formats::f64, from, bits, rounding::zero));
   const real number = unpack(from, bits);
-  const std::uint64_t unit = formats::f64.smallest_normal() * (formats::f64.bias() + number.exponent);
+  const std::uint64_t linked_module = formats::f64.smallest_normal() * (formats::f64.bias() + number.exponent);
   return static_cast<std::int32_t>(number.significand) *
-         __builtin_bit_cast(double, number.negative ? unit | formats::f64.sign() : unit);
+         __builtin_bit_cast(double, number.negative ? linked_module | formats::f64.sign() : linked_module);
 }
 
-/// To nearest. A NaN becomes the canonical one.
+/// Rounds to nearest. A NaN becomes the canonical one.
 [[nodiscard]] inline std::uint64_t from_double(const float_format& to, double value) {
   if (to.fraction_bits == formats::f32.fraction_bits && !std::isnan(value)) {
     return __builtin_bit_cast(std::uint32_t, static_cast<float>(value));
@@ -123,4 +122,4 @@ struct float_arithmetic {
   return to.clamp(whole.negative ? -magnitude : magnitude);
 }
 
-}  // namespace ktest::detail::sim
+}  // namespace ktest::detail::sim::numeric

@@ -1,13 +1,14 @@
-// Which texels of one axis a coordinate touches, and with what weights. Positions count in texels.
+// Which texels of one axis a texture coordinate touches, and with what weights. Positions are measured in texels.
+/// In the order of cudaTextureAddressMode.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
 
-#include <ktest/sim/memory/images.hpp>
+namespace ktest::detail::sim::numeric {
 
-namespace ktest::detail::sim {
+enum class address_mode : std::uint8_t { wrap, clamp, mirror, border };
 
 /// A weight has eight fractional bits.
 inline constexpr std::int64_t whole_weight = 256;
@@ -47,7 +48,7 @@ struct texture_axis {
     bool is_reflected = false;
   };
 
-  /// What has no place on the axis counts as 0.
+  /// Applies the address mode. A NaN, or an infinity on a repeating axis, counts as 0.
   [[nodiscard]] folded_position fold(double position) const {
     const auto length = static_cast<double>(size);
     const bool repeats = mode == address_mode::wrap || mode == address_mode::mirror;
@@ -66,4 +67,4 @@ struct texture_axis {
   }
 };
 
-}  // namespace ktest::detail::sim
+}  // namespace ktest::detail::sim::numeric

@@ -1,17 +1,20 @@
-// The binary floating-point formats, and what can be told from a value's bits.
+// The binary floating-point formats, and how to classify a value by its bits.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include <ktest/sim/numeric/integer.hpp>
 
-namespace ktest::detail::sim {
+namespace ktest::detail::sim::numeric {
 
-/// Its functions expect no bits above the sign.
+enum class rounding : std::uint8_t { nearest_even, zero, down, up, nearest_away };
+
+/// The member functions expect all bits above the sign to be zero.
 struct float_format {
   int exponent_bits;
   int fraction_bits;
-  bool has_infinity = true;  // without, the highest exponent holds numbers too, and a single NaN of each sign
+  bool has_infinity = true;  // if not, as in e4m3, the highest exponent holds numbers and one NaN of each sign
 
   [[nodiscard]] constexpr int width() const { return 1 + exponent_bits + fraction_bits; }
   [[nodiscard]] constexpr int bias() const { return (1 << (exponent_bits - 1)) - 1; }
@@ -26,7 +29,7 @@ struct float_format {
   [[nodiscard]] constexpr std::uint64_t largest() const { return infinity() - 1; }
   [[nodiscard]] constexpr std::uint64_t quiet_bit() const { return smallest_normal() >> 1; }
 
-  /// Only f64 hands a NaN's payload on from operand to result.
+  /// Only f64 propagates a NaN's payload from an operand to the result.
   [[nodiscard]] constexpr bool keeps_payloads() const { return width() == 64; }
 
   /// What an invalid operation gives: the values of CUDART_NAN, CUDART_NAN_F and CUDART_NAN_FP16.
@@ -45,13 +48,13 @@ struct float_format {
     return magnitude(bits) != 0 && magnitude(bits) < smallest_normal();
   }
 
-  /// An integer that orders as the numbers do, with both zeros at 0.
+  /// An integer that sorts like the number. Both zeros give 0.
   [[nodiscard]] constexpr std::int64_t rank(std::uint64_t bits) const {
     const auto distance = static_cast<std::int64_t>(magnitude(bits));
     return is_negative(bits) ? -distance : distance;
   }
 
-  /// One of several that are packed side by side, counted from the lowest.
+  /// One element of a packed value. Element 0 is in the lowest bits.
   [[nodiscard]] constexpr std::uint64_t element(std::uint64_t bits, int index) const {
     return bits >> (index * width()) & low_bits(width());
   }
@@ -79,11 +82,11 @@ inline constexpr float_format e4m3{4, 3, false};
 inline constexpr float_format e5m2{5, 2};
 inline constexpr float_format f16{5, 10};
 inline constexpr float_format bf16{8, 7};
-inline constexpr float_format tf32{8, 10};  // a register holds it in its upper bits, where f32 has the same fields
+inline constexpr float_format tf32{8, 10};  // held in the upper 19 bits of a register, like an f32
 inline constexpr float_format f32{8, 23};
 inline constexpr float_format f64{11, 52};
-inline constexpr float_format upper_f64{11, 20};  // what the gross approximations of f64 work in
+inline constexpr float_format upper_f64{11, 20};  // the upper word of an f64, as rcp.approx.ftz.f64 uses it
 
 }  // namespace formats
 
-}  // namespace ktest::detail::sim
+}  // namespace ktest::detail::sim::numeric

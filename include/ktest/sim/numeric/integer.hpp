@@ -1,15 +1,15 @@
-// Integers whose width and sign are known only at run time.
+// Integers whose width and signedness are known only at run time.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 
-namespace ktest::detail::sim {
+namespace ktest::detail::sim::numeric {
 
 __extension__ using int128 = __int128;
 __extension__ using uint128 = unsigned __int128;
 
-/// A mask of so many bits, or of all 64 if that is fewer.
+/// A mask of the lowest `count` bits, or of all 64.
 [[nodiscard]] constexpr std::uint64_t low_bits(std::uint64_t count) {
   return count < 64 ? (std::uint64_t{1} << count) - 1 : ~std::uint64_t{0};
 }
@@ -37,13 +37,13 @@ struct integer_format {
     return bits << spare >> spare;
   }
 
-  /// One of several that are packed side by side, counted from the lowest.
+  /// One element of a packed value. Element 0 is in the lowest bits.
   [[nodiscard]] constexpr int128 element(std::uint64_t bits, int index) const { return value(bits >> (index * width)); }
 
-  /// The bits that put a number in that place.
+  /// The inverse of `element`: a packed value that has only this element.
   [[nodiscard]] constexpr std::uint64_t as_element(int128 number, int index) const {
     return (static_cast<std::uint64_t>(number) & low_bits(width)) << (index * width);
   }
 };
 
-}  // namespace ktest::detail::sim
+}  // namespace ktest::detail::sim::numeric

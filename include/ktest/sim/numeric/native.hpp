@@ -1,14 +1,16 @@
-// The host's own f32 and f64 operations, without branches so that loops over them are vectorised. They give the very
-// bits that float_arithmetic does when it rounds to nearest.
+// f32 and f64 operations in the host's own arithmetic, written without branches so that loops over them vectorise.
+// They give the same bits as float_arithmetic does when it rounds to nearest.
 #pragma once
 
 #include <cstdint>
 #include <type_traits>
 
-#include <ktest/sim/execution/step.hpp>
+#include <ktest/sim/numeric/bits.hpp>
 #include <ktest/sim/numeric/format.hpp>
 
-namespace ktest::detail::sim::native {
+namespace ktest::detail::sim::numeric {
+
+namespace native {
 
 template <bool Flushes, class Float>
 KTEST_DETAIL_INLINE Float flushed(Float value) {
@@ -28,9 +30,9 @@ KTEST_DETAIL_INLINE cell<Float> if_nan(Float tested, cell<Float> then, cell<Floa
   return (then & mask) | (otherwise & ~mask);
 }
 
-/// Replaces the host's NaN with PTX's. The operands come last first, since the first NaN among them wins.
+/// Replaces the host's NaN with PTX's. Pass the operands in reverse order: the first NaN among them is propagated.
 template <bool Flushes, class Float, class... Operands>
-KTEST_DETAIL_INLINE Float settled(Float result, [[maybe_unused]] Operands... reversed) {
+KTEST_DETAIL_INLINE Float with_ptx_nan(Float result, [[maybe_unused]] Operands... reversed) {
   constexpr float_format format = std::is_same_v<Float, double> ? formats::f64 : formats::f32;
   constexpr cell<Float> canonical = format.canonical_nan();
   cell<Float> nan = canonical;
@@ -44,28 +46,28 @@ KTEST_DETAIL_INLINE Float settled(Float result, [[maybe_unused]] Operands... rev
 struct add {
   template <class Float, bool Flushes>
   KTEST_DETAIL_INLINE static Float apply(Float a, Float b) {
-    return settled<Flushes>(flushed<Flushes>(a) + flushed<Flushes>(b), b, a);
+    return with_ptx_nan<Flushes>(flushed<Flushes>(a) + flushed<Flushes>(b), b, a);
   }
 };
 
 struct subtract {
   template <class Float, bool Flushes>
   KTEST_DETAIL_INLINE static Float apply(Float a, Float b) {
-    return settled<Flushes>(flushed<Flushes>(a) - flushed<Flushes>(b), b, a);
+    return with_ptx_nan<Flushes>(flushed<Flushes>(a) - flushed<Flushes>(b), b, a);
   }
 };
 
 struct multiply {
   template <class Float, bool Flushes>
   KTEST_DETAIL_INLINE static Float apply(Float a, Float b) {
-    return settled<Flushes>(flushed<Flushes>(a) * flushed<Flushes>(b), b, a);
+    return with_ptx_nan<Flushes>(flushed<Flushes>(a) * flushed<Flushes>(b), b, a);
   }
 };
 
 struct divide {
   template <class Float, bool Flushes>
   KTEST_DETAIL_INLINE static Float apply(Float a, Float b) {
-    return settled<Flushes>(flushed<Flushes>(a) / flushed<Flushes>(b), b, a);
+    return with_ptx_nan<Flushes>(flushed<Flushes>(a) / flushed<Flushes>(b), b, a);
   }
 };
 
@@ -73,17 +75,17 @@ struct multiply_add {
   template <class Float, bool Flushes>
   KTEST_DETAIL_INLINE static Float apply(Float a, Float b, Float c) {
     if constexpr (std::is_same_v<Float, double>) {
-      return settled<Flushes>(__builtin_fma(a, b, c), c, b, a);
+      return with_ptx_nan<Flushes>(__builtin_fma(a, b, c), c, b, a);
     } else {
-      return settled<Flushes>(__builtin_fmaf(flushed<Flushes>(a), flushed<Flushes>(b), flushed<Flushes>(c)));
+      return with_ptx_nan<Flushes>(__builtin_fmaf(flushed<Flushes>(a), flushed<Flushes>(b), flushed<Flushes>(c)));
     }
   }
 };
 
-KTEST_DETAIL_INLINE float absolute(float a) { return settled<false>(__builtin_fabsf(a)); }
-KTEST_DETAIL_INLINE float negate(float a) { return settled<false>(-a); }
+KTEST_DETAIL_INLINE float absolute(float a) { return with_ptx_nan<false>(__builtin_fabsf(a)); }
+KTEST_DETAIL_INLINE float negate(float a) { return with_ptx_nan<false>(-a); }
 
-/// A number wins over a NaN. Of two zeros, the minimum has the sign of either, and the maximum only that of both.
+/// Ignores a NaN if the other operand is a number, and takes -0 to be less than +0.
 template <bool IsMin>
 KTEST_DETAIL_INLINE float extremum(float a, float b) {
   const std::uint32_t takes_a = 0U - static_cast<std::uint32_t>(IsMin ? a <= b : a >= b);
@@ -91,7 +93,9 @@ KTEST_DETAIL_INLINE float extremum(float a, float b) {
   const auto of_a = bits_as<std::uint32_t>(a);
   const auto of_b = bits_as<std::uint32_t>(b);
   const std::uint32_t ordered = IsMin ? (of_a & takes_a) | (of_b & takes_b) : (of_a | ~takes_a) & (of_b | ~takes_b);
-  return settled<false>(bits_as<float>(if_nan(a, of_b, if_nan(b, of_a, ordered))));
+  return with_ptx_nan<false>(bits_as<float>(if_nan(a, of_b, if_nan(b, of_a, ordered))));
 }
 
-}  // namespace ktest::detail::sim::native
+}  // namespace native
+
+}  // namespace ktest::detail::sim::numeric

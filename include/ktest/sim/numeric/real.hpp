@@ -1,19 +1,18 @@
-// Floating-point arithmetic before rounding, and the one function that rounds. All in integers, so that neither the
-// host's processor nor its rounding mode has a say.
+// Floating-point arithmetic before rounding, and the one function that rounds. It uses only integers, so the results
+// depend neither on the host's processor nor on its rounding mode.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 #include <utility>
 
-#include <ktest/sim/decoding/instruction.hpp>
 #include <ktest/sim/numeric/format.hpp>
 #include <ktest/sim/numeric/integer.hpp>
 
-namespace ktest::detail::sim {
+namespace ktest::detail::sim::numeric {
 
-/// A finite one is ±significand · 2^exponent. An inexact one has over 55 bits, of which the lowest is set to stand for
-/// all that were lost: it then rounds to any format as the exact value would.
+/// A finite value is ±significand · 2^exponent. An inexact value has more than 55 bits, and the lowest is a sticky bit
+/// that stands for all lost bits. It therefore rounds to any format as the exact value would.
 struct real {
   enum class kind : std::uint8_t { finite, infinite, nan };
 
@@ -26,7 +25,7 @@ struct real {
   [[nodiscard]] constexpr bool is_infinite() const { return is == kind::infinite; }
   [[nodiscard]] constexpr bool is_zero() const { return is == kind::finite && significand == 0; }
 
-  /// The same number with a significand of this length, which is no less than it has.
+  /// The same number with a significand of `length` bits, which must be at least as many as it has.
   [[nodiscard]] constexpr real widened(int length) const {
     const int shift = length - bit_length(significand);
     return {is, negative, exponent - shift, significand << shift};
@@ -53,12 +52,12 @@ inline constexpr real not_a_number{real::kind::nan};
   return value >> count | (value >> count << count != value ? 1 : 0);
 }
 
-/// Whether a mode takes every inexact number of this sign towards zero.
+/// Whether the mode rounds numbers of this sign towards zero.
 [[nodiscard]] constexpr bool truncates(rounding mode, bool negative) {
   return mode == rounding::zero || mode == (negative ? rounding::up : rounding::down);
 }
 
-/// A finite number's magnitude, as a whole count of 2^exponent, which must fit.
+/// A finite number's magnitude, rounded to a multiple of 2^exponent and given in those units. The result must fit.
 [[nodiscard]] constexpr uint128 count_of_units(const real& number, int exponent, rounding mode) {
   const int excess = exponent - number.exponent;
   if (excess <= 0) return number.significand << -excess;
@@ -68,7 +67,7 @@ inline constexpr real not_a_number{real::kind::nan};
   return (quarters + (truncates(mode, number.negative) ? 0 : 3)) >> 2;
 }
 
-/// With `stays_finite`, which is .satfinite, the largest number stands for all beyond it.
+/// Rounds to the format. With `stays_finite` (.satfinite), overflow gives the largest finite number.
 [[nodiscard]] constexpr std::uint64_t pack(const float_format& format, const real& number, rounding mode,
                                            bool stays_finite = false) {
   if (number.is_nan()) return format.canonical_nan();
@@ -79,7 +78,7 @@ inline constexpr real not_a_number{real::kind::nan};
 
   const int last_place =
       std::max(number.exponent + bit_length(number.significand) - 1 - format.fraction_bits, format.least_exponent());
-  // The leading bit, and a carry out of it, add to the exponent's field.
+  // The leading bit, and any carry from rounding, add to the exponent field.
   const std::uint64_t magnitude = format.smallest_normal() * (last_place - format.least_exponent()) +
                                   static_cast<std::uint64_t>(count_of_units(number, last_place, mode));
   return sign | std::min(magnitude, truncates(mode, number.negative) ? format.largest() : limit);
@@ -90,7 +89,7 @@ inline constexpr real not_a_number{real::kind::nan};
   return {real::kind::finite, number.negative, 0, count_of_units(number, 0, mode)};
 }
 
-/// Of two numbers of up to 53 bits; exact.
+/// The exact product of two numbers of up to 53 bits.
 [[nodiscard]] constexpr real product(const real& a, const real& b) {
   const bool negative = a.negative != b.negative;
   if (a.is_nan() || b.is_nan()) return not_a_number;
@@ -100,7 +99,7 @@ inline constexpr real not_a_number{real::kind::nan};
   return {real::kind::finite, negative, a.exponent + b.exponent, a.significand * b.significand};
 }
 
-/// Of two exact numbers, which may be products. The mode only decides the sign of a zero.
+/// The operands must be exact, and may be products. The mode only decides the sign of a zero.
 [[nodiscard]] constexpr real sum(const real& a, const real& b, rounding mode) {
   const bool cancels = a.negative != b.negative;
   const real cancelled{real::kind::finite, mode == rounding::down};
@@ -121,7 +120,7 @@ inline constexpr real not_a_number{real::kind::nan};
   return total.significand == 0 ? cancelled : total;
 }
 
-/// Of two numbers of up to 53 bits.
+/// The operands have at most 53 bits.
 [[nodiscard]] constexpr real quotient(const real& a, const real& b) {
   const bool negative = a.negative != b.negative;
   if (a.is_nan() || b.is_nan() || (a.is_zero() && b.is_zero()) || (a.is_infinite() && b.is_infinite())) {
@@ -136,7 +135,7 @@ inline constexpr real not_a_number{real::kind::nan};
   return {real::kind::finite, negative, dividend.exponent - b.exponent, whole | (inexact ? 1 : 0)};
 }
 
-/// Of a number of up to 53 bits.
+/// The operand has at most 53 bits.
 [[nodiscard]] constexpr real square_root(const real& number) {
   if (number.is_zero()) return number;
   if (number.is_nan() || number.negative) return not_a_number;
@@ -150,4 +149,4 @@ inline constexpr real not_a_number{real::kind::nan};
   return {real::kind::finite, false, square.exponent / 2, root | (root * root != square.significand ? 1 : 0)};
 }
 
-}  // namespace ktest::detail::sim
+}  // namespace ktest::detail::sim::numeric

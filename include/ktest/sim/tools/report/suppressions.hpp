@@ -6,6 +6,7 @@
 #include <cctype>
 #include <cerrno>
 #include <cstddef>
+#include <cstdint>
 #include <cstdio>
 #include <cstring>
 #include <optional>
@@ -14,8 +15,8 @@
 #include <string_view>
 #include <vector>
 
-#include <ktest/sim/decoding/source_name.hpp>
-#include <ktest/sim/finding.hpp>
+#include <ktest/sim/model/finding.hpp>
+#include <ktest/sim/model/source_name.hpp>
 #include <ktest/support/file.hpp>
 #include <ktest/support/glob.hpp>
 #include <ktest/support/text.hpp>
@@ -23,7 +24,9 @@
 
 namespace ktest::detail::sim::tools::report {
 
-/// Says what the setting takes. Its reader adds whose value it was.
+using namespace model;
+
+/// Its text says what the setting accepts. The code that catches it adds which setting it was.
 struct wrong_setting : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
@@ -34,15 +37,18 @@ struct suppression {
   std::string text{};        // as the file has it, for reports
   std::uint64_t hidden = 0;  // how many findings it has suppressed
 
-  /// Any function on the way to either access will do, and its namespaces may be left out.
+  /// The pattern may match any function in the backtrace of either access, and may leave out namespaces.
   [[nodiscard]] bool covers(const finding& found) const {
     const auto is_named = [&](const std::string& mangled) {
       const std::string name = "::" + qualified_name(mangled, support::contains(pattern, "<"));
       return support::glob_matches(support::starts_with(pattern, "::") ? pattern : "*::" + pattern, name);
     };
-    return found.kind == kind && std::any_of(found.sites.begin(), found.sites.end(), [&](const site& each) {
-             return std::any_of(each.functions.begin(), each.functions.end(), is_named);
-           });
+    for (const thread_action& access : found.accesses) {
+      for (const stack_entry& each : access.where.entries) {
+        if (found.kind == kind && is_named(each.function)) return true;
+      }
+    }
+    return false;
   }
 };
 
@@ -87,7 +93,7 @@ struct suppression {
   const suppression result{read_kind(single_spaced(line.substr(0, colon))), as_nvcc_spells(function),
                            std::string(line)};
   if (result.pattern.empty()) throw wrong_setting("the function is missing; * stands for any");
-  // No name has these outside its template arguments, so the line would match nothing in silence.
+  // No name has these characters outside its template arguments, so the line would silently match nothing.
   const std::string_view name = std::string_view(result.pattern).substr(0, result.pattern.find('<'));
   const auto is_foreign = [](unsigned char next) { return std::isalnum(next) == 0 && !std::strchr("_$:*?", next); };
   if (std::any_of(name.begin(), name.end(), is_foreign)) {

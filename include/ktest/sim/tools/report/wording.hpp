@@ -1,11 +1,14 @@
-// Puts a finding into words.
+// Puts a finding into words. wording_impl.hpp has the definitions.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
-#include <ktest/sim/finding.hpp>
+#include <ktest/sim/model/finding.hpp>
 
 namespace ktest::detail::sim::tools::report {
+
+using namespace model;
 
 struct message {
   finding_kind kind;
@@ -13,6 +16,16 @@ struct message {
   std::string detail;   // any number of lines
 };
 
-[[nodiscard]] inline message word(const finding& found) { return {found.kind, found.heading(), found.detail}; }
+[[nodiscard]] message word(const finding& found);
+
+/// The source line that stands for an access.
+struct source_place {
+  std::string file;    // empty without line information
+  std::uint64_t line;  // or, without a file, the index of the PTX statement
+};
+
+/// The innermost line that the user wrote. Otherwise every atomicAdd would be the same place, in a header of the
+/// toolkit.
+[[nodiscard]] source_place place_of(const backtrace& trace);
 
 }  // namespace ktest::detail::sim::tools::report

@@ -1,0 +1,29 @@
+// Turns whatever stopped a grid into a fault or a finding. failures_impl.hpp has the definitions.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include <ktest/sim/model/grid.hpp>
+
+namespace ktest::detail::sim::execution {
+
+using namespace model;
+
+using block_list = std::vector<std::unique_ptr<block_state>>;
+
+/// For an indirect call of an address that is no device function with a body. Throws `lane_fault`.
+[[noreturn]] void stop_at_bad_call(int lane, std::uint64_t address, const function* callee);
+
+/// Adds the thread and its backtrace, and throws the result as a `fault`.
+[[noreturn]] void throw_located(lane_fault& error, const warp_state& warp, const call_frame& frame,
+                                const instruction& at);
+
+/// The exception that is being handled, as a fault. It rethrows an exception of any other kind.
+[[nodiscard]] std::shared_ptr<const fault> current_fault();
+
+/// Who waits where, and for whom, in a grid that cannot go on.
+[[nodiscard]] finding describe_deadlock(const block_list& blocks, std::uint64_t not_started);
+
+}  // namespace ktest::detail::sim::execution

@@ -1,0 +1,139 @@
+// What the simulator found wrong with a program, as data. tools/report puts it into words.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <ktest/core/simulator_finding.hpp>
+
+namespace ktest::detail::sim::model {
+
+using core::finding_kind;
+
+/// A blockIdx or a threadIdx.
+using index3 = std::array<std::uint32_t, 3>;
+
+/// "3,0,0"
+[[nodiscard]] std::string to_text(const index3& index);
+
+/// A line of a backtrace.
+struct stack_entry {
+  std::string function;  // mangled
+  std::string file{};    // empty without line information
+  std::uint64_t line = 0;
+  bool is_inlined = false;  // into the function of the next entry
+  bool is_kernel = false;
+};
+
+/// An instruction, and the calls that led to it. It stays valid when its module is unloaded.
+struct backtrace {
+  /// Beyond this depth, `entries` has each call instruction only once, however often a recursion passed through it.
+  static constexpr int complete_calls = 12;
+
+  std::vector<stack_entry> entries{};  // the innermost first
+  int calls = 0;                       // the real call depth, with the kernel as 1
+  std::string statement{};             // the PTX, on one line
+  std::uint32_t statement_index = 0;
+};
+
+/// What one thread did, and where.
+struct thread_action {
+  index3 block{};
+  index3 thread{};
+  backtrace where{};
+  const char* action = "";  // of a race: "read", "atomic update"
+};
+
+enum class address_error : std::uint8_t {
+  none,
+  // The address is in or near the named memory.
+  outside,
+  freed,
+  misaligned,
+  not_global,
+  read_only,
+  // It is near none.
+  no_shared_memory,
+  null_pointer,
+  far_from_allocations,
+  not_device_memory,
+};
+
+struct memory_place {
+  std::uint64_t address = 0;
+  std::string name{};  // of the variable or allocation; empty if there is none
+  std::int64_t offset = 0;
+  std::uint64_t size = 0;
+  address_error error = address_error::none;
+  unsigned alignment = 0;  // that the access needed
+};
+
+/// The synchronisation that would have ordered two racing accesses.
+enum class remedy : std::uint8_t {
+  none,
+  warp_barrier,
+  block_barrier,
+  fence_or_warp_barrier,
+  fence_or_block_barrier,
+  fence,
+  order_among_blocks,
+  wider_scope,
+  wait_for_copy,
+};
+
+/// How an undefined value came to matter.
+enum class value_use : std::uint8_t { none, condition, address, mask, atomic_or_copy, stored_result, read_by_host };
+
+/// Why a shuffle got no value from its source lane.
+enum class missing_lane : std::uint8_t { none, exited, never_launched, not_in_mask };
+
+/// Some threads of one block, as a lane mask for each warp.
+using thread_set = std::array<std::uint32_t, 32>;
+
+/// All threads of a deadlocked grid that wait at one place for the same thing.
+struct waiting_threads {
+  enum class reason : std::uint8_t { loop, barrier, warp_sync, whole_warp };
+
+  reason why = reason::loop;
+  std::uint32_t barrier_or_mask = 0;
+  std::uint64_t threads = 0;
+  std::uint64_t blocks = 0;
+  thread_action first{};
+  // The rest is about the block of the first thread.
+  thread_set present{};
+  thread_set awaited{};
+  std::uint32_t expected_threads = 0;  // of a barrier with a thread count, which does not say whom it awaits
+  std::uint32_t arrived_threads = 0;
+};
+
+struct finding {
+  finding_kind kind;
+  std::string summary;   // what happened: "read of 4 bytes"
+  std::string detail{};  // further lines, for facts that have no field below
+  std::string kernel{};  // mangled; empty if no kernel was involved
+
+  /// The thread at fault. A race has the later access and then the earlier one, and an uninitialised value has its
+  /// use and then the instruction that produced it. Findings are merged and suppressed by these.
+  std::vector<thread_action> accesses{};
+  memory_place place{};
+  remedy advice = remedy::none;
+
+  /// Of an uninitialised value, or of the value that racing writes left.
+  value_use use = value_use::none;
+  thread_action user{};  // only for racing writes, whose value may be used by a later kernel
+  std::string user_kernel{};
+  missing_lane why_missing = missing_lane::none;
+  int source_lane = 0;
+
+  /// Of a deadlock.
+  std::vector<waiting_threads> waits{};
+  std::uint64_t unlisted_waits = 0;
+  std::uint64_t resident_blocks = 0;
+  std::uint64_t blocks_not_started = 0;
+
+  std::uint64_t count = 1;
+};
+
+}  // namespace ktest::detail::sim::model

@@ -1,0 +1,91 @@
+// The state that all blocks of one launch share, and how a thread ends its kernel with an error.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <mutex>
+#include <vector>
+
+#include <ktest/sim/memory/windows.hpp>
+#include <ktest/sim/memory/write_log.hpp>
+#include <ktest/sim/model/block.hpp>
+#include <ktest/sim/model/kernel.hpp>
+#include <ktest/sim/model/launch.hpp>
+
+namespace ktest::detail::sim::model {
+
+using namespace memory;
+
+/// A shared variable's address, and its offset in each block's `shared`.
+struct shared_variable {
+  std::uint64_t address;
+  std::uint64_t size;
+  std::uint64_t offset;
+  const symbol* declared;  // null for dynamic and reserved shared memory
+};
+
+/// threadIdx of each lane of a warp, axis by axis.
+struct alignas(64) warp_indices {
+  std::uint32_t along[3][warp_size];
+};
+
+struct launch_observers;
+
+struct grid_state {
+  device_state& device;
+  const model::kernel& kernel;
+  launch request;
+  model::settings settings;               // as they were at the launch
+  std::uint64_t number = 0;               // %gridid
+  launch_observers* observers = nullptr;  // null if no tool observes this launch
+
+  std::vector<warp_indices> thread_indices{};       // for each warp of a block
+  std::vector<shared_variable> shared_variables{};  // sorted by address
+  std::uint64_t shared_bytes = 0;
+  std::uint64_t workspace = 0;  // the address that grid.sync() uses in a cooperative launch
+  std::uint32_t block_slots = 0;
+  std::uint32_t frame_slots = 0;
+
+  std::array<allocation*, 64> recent{};  // a cache, indexed by an address's megabyte, which no two allocations share
+  write_log writes{};
+  std::uint64_t clock = 0;  // a copy of the device's, so that host threads can count independently
+};
+
+/// Whether other host threads may be running other blocks of the grid.
+[[nodiscard]] inline bool is_parallel(const grid_state& grid) { return grid.settings.threads > 1; }
+
+/// For an operation that is atomic on a GPU but not on the host.
+[[nodiscard]] inline std::unique_lock<std::mutex> lock_if_parallel(grid_state& grid) {
+  return is_parallel(grid) ? std::unique_lock<std::mutex>(grid.device.exclusion) : std::unique_lock<std::mutex>();
+}
+
+[[nodiscard]] inline std::uint64_t along(const core::extent& size, int axis) {
+  return static_cast<std::uint64_t>(axis == 0 ? size.x : axis == 1 ? size.y : size.z);
+}
+
+[[nodiscard]] inline index3 block_index(const grid_state& grid, std::uint64_t rank) {
+  const std::uint64_t width = along(grid.request.shape.grid, 0);
+  const std::uint64_t height = along(grid.request.shape.grid, 1);
+  return {static_cast<std::uint32_t>(rank % width), static_cast<std::uint32_t>(rank / width % height),
+          static_cast<std::uint32_t>(rank / width / height)};
+}
+
+[[nodiscard]] inline index3 thread_index(const grid_state& grid, unsigned warp, int lane) {
+  const warp_indices& all = grid.thread_indices[warp];
+  return {all.along[0][lane], all.along[1][lane], all.along[2][lane]};
+}
+
+/// Thrown by a handler to end the kernel. The interpreter adds the thread and the backtrace.
+struct lane_fault {
+  fault what;
+  int lane;
+};
+
+/// Throws a `lane_fault` with no finding.
+[[noreturn]] void stop_kernel(int lane, fault_kind error);
+
+/// Throws a `lane_fault`. The first line of the formatted text is the finding's summary, and the rest its detail.
+[[noreturn]] __attribute__((format(printf, 4, 5))) void stop_with(int lane, fault_kind error, finding_kind kind,
+                                                                  const char* format, ...);
+
+}  // namespace ktest::detail::sim::model

@@ -1,0 +1,116 @@
+// A decoded instruction: its handler, where its operands lie, and what it does to memory, data and control flow.
+#pragma once
+
+#include <cstdint>
+
+#include <ktest/ptx/type.hpp>
+#include <ktest/sim/model/lanes.hpp>
+#include <ktest/sim/numeric/format.hpp>
+
+namespace ktest::detail::sim::model {
+
+using numeric::rounding;
+
+/// A register takes one bit, four bytes or eight bytes for each lane. An 8-bit or 16-bit register is narrow, and its
+/// upper bits are unspecified.
+enum class width : std::uint8_t { predicate, narrow, wide };
+
+[[nodiscard]] constexpr width width_of(ptx::type of) {
+  if (of == ptx::type::pred) return width::predicate;
+  return ptx::size_of(of) <= 4 ? width::narrow : width::wide;
+}
+
+/// A constant is stored like a register, with its value in every lane, so handlers treat both alike.
+enum class bank : std::uint8_t { registers, constants };
+
+struct operand {
+  std::uint32_t offset = 0;  // in its bank; before register allocation, the register's number
+  bank held_in = bank::constants;
+  width size = width::predicate;
+  bool is_written = false;
+  std::uint8_t bytes = 0;  // the size of its type; 0 for the whole register
+};
+
+/// The modifiers that a handler can test at run time, so that a rare form needs no handler of its own.
+struct modes {
+  ptx::type type = ptx::type::b32;
+  ptx::type source_type = ptx::type::b32;
+  rounding round = rounding::nearest_even;
+  bool flush = false;          // .ftz
+  bool saturate = false;       // .sat
+  std::uint8_t operation = 0;  // each instruction gives this and `flags` its own meaning
+  std::uint16_t flags = 0;
+};
+
+enum class ordering : std::uint8_t { weak, relaxed, acquire, release, acquire_release, sequential };
+enum class memory_scope : std::uint8_t { block, device, system };
+
+/// How an instruction accesses memory, or what a fence orders.
+struct access_kind {
+  ptx::space space = ptx::space::generic;
+  ordering order = ordering::weak;
+  memory_scope scope = memory_scope::device;
+  std::uint8_t bytes = 0;         // for each lane; also the required alignment
+  std::uint8_t unused_bytes = 0;  // at the end of a load that the compiler widened; they may be out of bounds
+  bool reads = false;
+  bool writes = false;
+  bool discards_result = false;  // the thread never sees the value that was read, as with `red`
+};
+
+/// How the bits of an instruction's results depend on the bits of its sources.
+enum class dependence : std::uint8_t {
+  mixes,       // every result bit may depend on every source bit
+  carries,     // a result bit depends on the source bits at and below its position, as in an integer sum
+  rearranges,  // each result bit is a constant or a copy of one source bit
+  selects,     // the result is operand 1 or 2, as the predicate in operand 3 says
+  bitwise_and,
+  bitwise_or,
+  bitwise_xor,
+  transfers,  // values are copied between registers and memory
+  announced,  // the handler announces an `events::register_flow`
+  // For the rest, the values of the sources decide what happens to memory.
+  consumes,  // so does the value in memory, if the instruction updates it
+  atomic_exchange,
+  atomic_and,
+  atomic_or,
+};
+
+struct data_flow {
+  dependence kind = dependence::mixes;
+  std::uint8_t first_selector = UINT8_MAX;  // operands from this one on choose where bits go, as a shift count does
+  std::uint16_t addresses = 0;              // a bit for each operand that is part of an address
+};
+
+/// Where the lanes go after an instruction.
+enum class control_flow : std::uint8_t {
+  next,
+  branch,
+  indexed_branch,
+  call,
+  return_to_caller,
+  exit,
+  warp_sync,   // the lanes wait for all of their member mask, and then the handler runs: shfl.sync, vote.sync
+  whole_warp,  // the lanes wait for the whole warp, and then the handler runs once: mma, ldmatrix
+  barrier,
+};
+
+struct step;
+using handler = void (*)(step&);
+
+struct instruction {
+  handler run = nullptr;
+  const operand* operands = nullptr;
+  std::int64_t immediate = 0;  // an address offset, a branch target, or an index into a table of its function
+  operand guard{};
+  lane_mask guard_flip = all_lanes;  // inverts the guard; with no guard, it turns the constant false into true
+  std::uint32_t statement = 0;       // the index of its PTX statement in the function's body
+  modes mode{};
+  access_kind memory{};
+  control_flow control = control_flow::next;
+  std::uint8_t operand_count = 0;
+  std::uint8_t starts_statement = 0;  // a statement may become several instructions, of which the first has 1 here
+  bool is_plain = false;              // it has no guard, and its control flow is `next`
+  data_flow data{};
+};
+
+}  // namespace ktest::detail::sim::model

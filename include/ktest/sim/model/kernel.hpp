@@ -1,0 +1,38 @@
+// What a launch needs to know about a kernel. All of it is known without decoding any instruction.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include <ktest/sim/model/symbols.hpp>
+
+namespace ktest::detail::sim::model {
+
+struct kernel {
+  std::string_view name{};  // mangled
+  function* entry = nullptr;
+  const function_table* callable = nullptr;  // all functions of its program
+  std::size_t module_index = 0;              // among the texts from which its program was linked
+  const ptx::module* module = nullptr;
+  const ptx::definition* definition = nullptr;
+  std::uint64_t serial = 0;  // no other kernel of the process has it, even after this one is unloaded
+
+  std::vector<slot> parameters{};
+  std::size_t parameter_bytes = 0;
+  std::vector<const symbol*> shared_variables{};  // the static ones, including its callees', sorted by address
+  std::size_t static_shared_bytes = 0;
+  std::size_t local_bytes = 0;  // the sum over all functions that it can reach
+  std::size_t constant_bytes = 0;
+  std::vector<function*> functions{};  // that it can reach, itself included
+
+  std::uint64_t max_threads = 0;                    // .maxntid; 0 without it
+  std::array<std::uint64_t, 3> required_threads{};  // .reqntid; zeros without it
+  bool needs_clusters = false;
+  bool uses_heap = false;
+  bool uses_printf = false;
+};
+
+}  // namespace ktest::detail::sim::model

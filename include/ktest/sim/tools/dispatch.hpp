@@ -1,0 +1,93 @@
+// The list of tools, and the definitions that connect them to the engine's events and to the device's queries.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+#include <vector>
+
+#include <ktest/sim/tools/queries.hpp>
+#include <ktest/sim/tools/races/tool.hpp>
+#include <ktest/sim/tools/sync/tool.hpp>
+#include <ktest/sim/tools/toolbox.hpp>
+#include <ktest/sim/tools/uninit/tool.hpp>
+
+namespace ktest::detail::sim::tools {
+
+// A test or a benchmark can add a tool by defining this macro as its class.
+#if defined(KTEST_DETAIL_EXTRA_TOOL)
+using all_tools = toolbox<races::tool, uninit::tool, sync::tool, KTEST_DETAIL_EXTRA_TOOL>;
+#else
+using all_tools = toolbox<races::tool, uninit::tool, sync::tool>;
+#endif
+
+}  // namespace ktest::detail::sim::tools
+
+namespace ktest::detail::sim::model {
+
+struct device_observers : tools::all_tools::of_device {
+  tools::report::pending_findings found;  // by the host's copies, and by launches that have paused
+};
+
+struct launch_observers : tools::all_tools::of_launch {
+  device_observers* device;
+  tools::report::pending_findings found;
+};
+
+inline device_observers& observers_of(device_state& device) {
+  if (!device.observers) device.observers = std::make_shared<device_observers>();
+  return *device.observers;
+}
+
+std::shared_ptr<launch_observers> start_observers(grid_state& grid) {
+  auto observers = std::make_shared<launch_observers>();
+  observers->device = &observers_of(grid.device);
+  return observers->start(*observers->device, grid, observers->found) ? observers : nullptr;
+}
+
+template <class Event>
+void deliver(launch_observers& observers, const Event& event) {
+  observers.deliver(event);
+  if constexpr (std::is_same_v<Event, events::launch_pause>) observers.found.move_to(observers.device->found);
+}
+
+template <class Event>
+void announce(device_state& device, const Event& event) {
+  device_observers& observers = observers_of(device);
+  observers.deliver(event, device, observers.found);
+}
+
+template void deliver(launch_observers&, const events::launch_pause&);
+template void deliver(launch_observers&, const events::block_start&);
+template void deliver(launch_observers&, const events::function_entry&);
+template void deliver(launch_observers&, const events::function_exit&);
+template void deliver(launch_observers&, const events::instruction&);
+template void deliver(launch_observers&, const events::access&);
+template void deliver(launch_observers&, const events::piece_load&);
+template void deliver(launch_observers&, const events::piece_store&);
+template void deliver(launch_observers&, const events::parameter_copy&);
+template void deliver(launch_observers&, const events::warp_exchange&);
+template void deliver(launch_observers&, const events::register_flow&);
+template void deliver(launch_observers&, const events::warp_arrival&);
+template void deliver(launch_observers&, const events::warp_sync&);
+template void deliver(launch_observers&, const events::barrier_arrival&);
+template void deliver(launch_observers&, const events::barrier_release&);
+template void deliver(launch_observers&, const events::fence&);
+template void deliver(launch_observers&, const events::copy_group&);
+template void deliver(launch_observers&, const events::mbarrier_use&);
+template void announce(device_state&, const events::undefined_content&);
+template void announce(device_state&, const events::host_copy&);
+
+}  // namespace ktest::detail::sim::model
+
+namespace ktest::detail::sim::tools {
+
+std::vector<finding> take_findings(device_state& device) { return observers_of(device).found.take(); }
+
+std::vector<region> find_unwritten(device_state& device, const allocation& home, std::uint64_t address,
+                                   std::uint64_t bytes) {
+  if (home.is_exempt || host_can_reach(home.kind)) return {};
+  return static_cast<uninit::tool&>(observers_of(device)).global.find_unwritten(home, address, bytes);
+}
+
+}  // namespace ktest::detail::sim::tools

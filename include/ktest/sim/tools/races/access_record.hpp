@@ -1,0 +1,66 @@
+// What the race checker remembers of an access, and the keys that name threads in vector clocks.
+#pragma once
+
+#include <cstdint>
+
+#include <ktest/sim/model/access.hpp>
+#include <ktest/sim/tools/races/vector_clock.hpp>
+
+namespace ktest::detail::sim::tools::races {
+
+using namespace model;
+
+/// Stands for all lanes of a warp, or all warps of a block.
+inline constexpr unsigned everyone = 32;
+
+/// The higher the bit in which two keys differ, the wider the synchronisation that their threads need.
+[[nodiscard]] KTEST_DETAIL_INLINE std::uint64_t thread_key(std::uint32_t block, unsigned warp, unsigned lane,
+                                                           std::uint16_t agent = agents::thread) {
+  return std::uint64_t{agent} << 44 | std::uint64_t{block} << 12 | warp << 6 | lane;
+}
+
+/// The scope in which an access is strong, in the sense of PTX's memory model: volatile, relaxed or stronger.
+enum class strength : std::uint8_t { weak, within_block, everywhere };
+
+/// What the lanes of one access have in common.
+struct access_record {
+  std::uint64_t who;  // the key of lane 0; the top four bits hold the kind of access
+  std::uint32_t site;
+  moment time;
+
+  [[nodiscard]] KTEST_DETAIL_INLINE std::uint64_t key(unsigned lane) const { return (who & key_bits) | lane; }
+  [[nodiscard]] KTEST_DETAIL_INLINE std::uint32_t block() const { return static_cast<std::uint32_t>(who >> 12); }
+  [[nodiscard]] KTEST_DETAIL_INLINE unsigned warp() const { return who >> 6 & 31; }
+  [[nodiscard]] KTEST_DETAIL_INLINE bool is_asynchronous() const { return (who & key_bits) >> 44 != 0; }
+  [[nodiscard]] KTEST_DETAIL_INLINE bool reads() const { return (who >> 60 & 1) != 0; }
+  [[nodiscard]] KTEST_DETAIL_INLINE bool writes() const { return (who >> 61 & 1) != 0; }
+  [[nodiscard]] KTEST_DETAIL_INLINE strength scope() const { return static_cast<strength>(who >> 62); }
+
+  /// A weak access by the thread itself, not by an asynchronous copy.
+  [[nodiscard]] KTEST_DETAIL_INLINE bool is_plain_read() const { return who >> 44 == 1 << 16; }
+  [[nodiscard]] KTEST_DETAIL_INLINE bool is_plain_write() const { return who >> 44 == 2 << 16; }
+
+  [[nodiscard]] KTEST_DETAIL_INLINE bool operator==(const access_record& other) const {
+    return who == other.who && site == other.site && time == other.time;
+  }
+
+  [[nodiscard]] KTEST_DETAIL_INLINE static access_record of(std::uint64_t key, const access_kind& how,
+                                                            std::uint32_t site, moment time) {
+    const strength among = how.order == ordering::weak        ? strength::weak
+                           : how.scope == memory_scope::block ? strength::within_block
+                                                              : strength::everywhere;
+    const unsigned kind = static_cast<unsigned>(among) << 2 | (how.writes ? 2U : 0U) | (how.reads ? 1U : 0U);
+    return {key | std::uint64_t{kind} << 60, site, time};
+  }
+
+ private:
+  static constexpr std::uint64_t key_bits = (std::uint64_t{1} << 60) - 1;
+};
+
+/// Whether both are strong and each one's scope includes the other. PTX calls that morally strong, and it is no race.
+[[nodiscard]] KTEST_DETAIL_INLINE bool are_morally_strong(const access_record& one, const access_record& other) {
+  const strength needed = one.block() == other.block() ? strength::within_block : strength::everywhere;
+  return one.scope() >= needed && other.scope() >= needed;
+}
+
+}  // namespace ktest::detail::sim::tools::races

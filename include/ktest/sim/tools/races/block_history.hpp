@@ -1,0 +1,118 @@
+// All that the race checker keeps for one resident block.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include <ktest/sim/tools/races/barrier_order.hpp>
+#include <ktest/sim/tools/races/copy_order.hpp>
+#include <ktest/sim/tools/races/observed_writes.hpp>
+#include <ktest/sim/tools/races/release_chains.hpp>
+#include <ktest/sim/tools/races/shadow_memory.hpp>
+
+namespace ktest::detail::sim::tools::races {
+
+/// While all accesses to a shared variable since the last barrier are reads, or all are strong, none of them can race.
+/// So they are deferred, and enter shadow memory only if another kind of access comes before the next barrier. Most
+/// never do.
+struct deferred_access {
+  lane_offsets offsets;
+  access_record what;
+  std::uint32_t variable;
+  std::uint32_t bytes;
+  bool observes;
+
+  KTEST_DETAIL_INLINE deferred_access(const access_batch& found, const access_record& done, std::uint64_t size,
+                                      bool does_observe)
+      : offsets(found.offsets),
+        what(done),
+        variable(found.target.variable),
+        bytes(static_cast<std::uint32_t>(size)),
+        observes(does_observe) {}
+};
+
+/// How the shared variables were accessed since the last barrier. Variable n has bit n % 64.
+struct variable_uses {
+  std::uint64_t read_weakly;
+  std::uint64_t written_weakly;
+  std::uint64_t written_strongly;
+  std::uint64_t deferred;
+};
+
+struct block_history {
+  const access_log& records;
+  block_clocks clocks{};
+  released_places released{};
+  copy_order copies{clocks};
+  std::array<thread_clocks, 16> barrier_clocks{};  // what warps have released to each barrier
+
+  std::vector<shadow_memory> shared{};  // for each shared variable
+  stamp first_stamp = 0;                // lower stamps belong to other blocks
+  stamp barrier_stamp = 0;              // lower stamps came before the last barrier, or from an earlier block
+  bool has_copied = false;
+  variable_uses uses{};
+  std::vector<deferred_access> deferred{};
+  observed_writes observed{};
+
+  // For each warp. They serve only to choose the advice.
+  std::array<moment, 32> last_strong_read{};
+  std::array<moment, 32> last_strong_write{};
+
+  void begin(const grid_state& grid, std::uint64_t rank) {
+    if (shared.empty() || has_copied) {
+      shared.clear();
+      for (const shared_variable& each : grid.shared_variables) shared.emplace_back(each.size);
+    }
+    clocks.warps.resize(grid.thread_indices.size());
+    pass_barrier();
+    first_stamp = barrier_stamp;
+    if (clocks.has_clocks || clocks.has_fenced) clocks.of_all.forget();
+    clocks.settled_writes.clear();
+    clocks.has_clocks = clocks.has_fenced = has_copied = false;
+    clocks.rank = static_cast<std::uint32_t>(rank);
+    clocks.now = 1;
+    clocks.last_barrier = clocks.last_published = 0;
+    for (thread_clocks& each : barrier_clocks) {
+      if (!each.acquired.accesses.is_empty()) each.forget();
+    }
+    released.clear();
+    copies.clear();
+    observed.clear();
+    last_strong_read = last_strong_write = {};
+  }
+
+  /// Exited warps count as having arrived, unless the barrier was complete without them.
+  void complete_barrier(const block_state& block, unsigned id) {
+    const barrier_state& state = block.barriers[id];
+    const auto all_warps = static_cast<std::uint32_t>((std::uint64_t{1} << block.warps.size()) - 1);
+    const bool counts_exited = state.expected == 0 || state.arrivals < state.expected;
+    const std::uint32_t exited = counts_exited ? all_warps & ~block.live_warps & ~state.arrived : 0;
+    if ((state.waiting | exited) == all_warps) return pass_barrier();
+    order_some_warps(clocks, state.waiting, exited, barrier_clocks[id]);
+  }
+
+  [[nodiscard]] __attribute__((cold)) remedy remedy_for(const access_record& earlier, const access_record& later,
+                                                        const release_chains& chains) const {
+    if (earlier.is_asynchronous()) return remedy::wait_for_copy;
+    if (earlier.block() != later.block()) {
+      const bool are_strong = earlier.scope() != strength::weak && later.scope() != strength::weak;
+      if (are_strong || chains.kept_within_block(earlier)) return remedy::wider_scope;
+      return last_strong_read != std::array<moment, 32>{} ? remedy::fence : remedy::order_among_blocks;
+    }
+    const bool is_signalled =
+        last_strong_read[later.warp()] >= earlier.time && last_strong_write[earlier.warp()] >= earlier.time;
+    if (earlier.warp() == later.warp()) return is_signalled ? remedy::fence_or_warp_barrier : remedy::warp_barrier;
+    return is_signalled ? remedy::fence_or_block_barrier : remedy::block_barrier;
+  }
+
+ private:
+  void pass_barrier() {
+    order_whole_block(clocks);
+    barrier_stamp = records.next_stamp();
+    uses = {};
+    deferred.clear();
+  }
+};
+
+}  // namespace ktest::detail::sim::tools::races

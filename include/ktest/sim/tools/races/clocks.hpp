@@ -1,0 +1,129 @@
+// The happens-before state of a warp and its threads, beyond what their whole block shares.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include <ktest/sim/tools/races/access_record.hpp>
+
+namespace ktest::detail::sim::tools::races {
+
+/// The set of accesses that happen before some point.
+struct happens_before {
+  vector_clock accesses;
+  vector_clock reads;  // further reads; a shuffle orders earlier reads before later writes, and nothing else
+
+  __attribute__((noinline)) void join(const happens_before& other) {
+    accesses.join(other.accesses);
+    reads.join(other.reads);
+  }
+
+  [[nodiscard]] __attribute__((noinline)) bool holds(const access_record& earlier, unsigned lane) const {
+    const auto is_in = [&](const vector_clock& clock) {
+      const auto has = [&](std::uint64_t key) { return clock.at(key) >= earlier.time; };
+      if (earlier.is_asynchronous()) return has(earlier.key(lane));
+      return has(thread_key(earlier.block(), everyone, everyone)) || has(earlier.key(everyone)) ||
+             has(earlier.key(lane));
+    };
+    return is_in(accesses) || (!earlier.writes() && is_in(reads));
+  }
+};
+
+/// What happens before a thread, and what its fences have released. A fence also counts for every thread that is
+/// ordered after it, so that one thread can signal for its whole block.
+struct thread_clocks {
+  happens_before acquired;
+  happens_before fenced_for_block;
+  happens_before fenced_for_all;
+
+  __attribute__((noinline)) void join(const thread_clocks& other) {
+    acquired.join(other.acquired);
+    fenced_for_block.join(other.fenced_for_block);
+    fenced_for_all.join(other.fenced_for_all);
+  }
+
+  __attribute__((noinline)) void forget() { *this = {}; }
+};
+
+/// For one kind of access: the time up to which each lane of a warp happens before each other lane.
+class lane_order {
+ public:
+  [[nodiscard]] KTEST_DETAIL_INLINE moment of_all() const { return of_all_; }
+  [[nodiscard]] KTEST_DETAIL_INLINE bool has_pairs() const { return !pairs_.empty(); }
+  [[nodiscard]] KTEST_DETAIL_INLINE moment of_pair(unsigned later, unsigned earlier) const {
+    return has_pairs() ? pairs_[later][earlier] : 0;
+  }
+
+  /// The whole warp has synchronised. A time of 0 resets the order.
+  KTEST_DETAIL_INLINE void sync_all(moment now) {
+    of_all_ = now;
+    pairs_.clear();
+  }
+
+  __attribute__((noinline)) void sync_some(lane_mask lanes, moment now) {
+    pairs_.resize(warp_size);
+    std::array<moment, warp_size> joined{};
+    for (const int lane : lanes_of{lanes}) {
+      for (int other = 0; other < warp_size; ++other) joined[other] = std::max(joined[other], pairs_[lane][other]);
+    }
+    for (const int lane : lanes_of{lanes}) joined[lane] = now;
+    for (const int lane : lanes_of{lanes}) pairs_[lane] = joined;
+  }
+
+ private:
+  moment of_all_ = 0;
+  std::vector<std::array<moment, warp_size>> pairs_;
+};
+
+/// One fence by several lanes with the same clocks. Each lane has also fenced its own accesses, but that is written
+/// into a clock only on demand: often every thread executes a fence, and only one in each block then signals.
+struct joint_fence {
+  lane_mask lanes = 0;
+  moment time = 0;
+  bool is_for_all = false;
+  std::uint64_t first_key = 0;  // of lane 0
+  happens_before before;
+
+  /// Adds the effect of the fence for those of the chosen lanes that executed it.
+  __attribute__((noinline)) void add_to(thread_clocks& into, lane_mask chosen) const {
+    happens_before fenced;
+    for (const int lane : lanes_of{(chosen & lanes) == all_lanes ? 0 : chosen & lanes})
+      fenced.accesses.raise(first_key | static_cast<unsigned>(lane), time);
+    if ((chosen & lanes) == all_lanes) fenced.accesses.raise(first_key | everyone, time);
+    fenced.join(before);
+    into.fenced_for_block.join(fenced);
+    if (is_for_all) into.fenced_for_all.join(fenced);
+  }
+};
+
+struct warp_clocks {
+  lane_order accesses;
+  lane_order reads;
+  joint_fence last_fence;
+  thread_clocks of_all;
+  std::unique_ptr<thread_clocks[]> of_lane;  // in addition to `of_all`
+  lane_mask has_own_clocks = 0;              // the lanes with an entry in `of_lane`
+  lane_mask unshared = 0;                    // those that have not shuffled with the whole warp since it last changed
+
+  [[nodiscard]] __attribute__((noinline)) thread_clocks& own_clocks(int lane) {
+    if (!of_lane) of_lane = std::make_unique<thread_clocks[]>(warp_size);
+    has_own_clocks |= lane_bit[lane];
+    unshared |= lane_bit[lane];
+    return of_lane[lane];
+  }
+
+  void gather(thread_clocks& into, lane_mask lanes) const {
+    for (const int lane : lanes_of{lanes & has_own_clocks}) into.join(of_lane[lane]);
+    if ((lanes & last_fence.lanes) != 0) last_fence.add_to(into, lanes);
+  }
+
+  __attribute__((noinline)) void forget_lanes() {
+    for (const int lane : lanes_of{has_own_clocks}) of_lane[lane].forget();
+    has_own_clocks = unshared = last_fence.lanes = 0;
+  }
+};
+
+}  // namespace ktest::detail::sim::tools::races

@@ -1,0 +1,91 @@
+// The happens-before edges from mbarriers and asynchronous copies. The engine performs a copy at once, but the copy
+// happens before a thread only after that thread has waited for it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include <ktest/sim/tools/races/block_clocks.hpp>
+
+namespace ktest::detail::sim::tools::races {
+
+/// The state of one block.
+class copy_order {
+ public:
+  explicit copy_order(block_clocks& clocks) : clocks_(clocks) {}
+
+  void clear() {
+    commits_.clear();
+    if (!mbarriers_.empty()) mbarriers_.clear();
+  }
+
+  void commit(unsigned warp, lane_mask lanes, std::uint16_t agent) {
+    commits_.resize(clocks_.warps.size());
+    commits_[warp].push_back({lanes, clocks_.now, agent});
+    clocks_.tick();
+  }
+
+  /// Waits for all commit groups but the latest `pending`. A wait for the reads only leaves the writes in flight.
+  __attribute__((noinline)) void wait(unsigned warp, lane_mask lanes, std::uint16_t agent, std::uint64_t pending,
+                                      bool only_for_reads) {
+    if (commits_.empty()) return;
+    std::vector<commit_group>& all = commits_[warp];
+    for (const int lane : lanes_of{lanes}) {
+      happens_before done;
+      std::uint64_t passed = 0;
+      for (std::size_t index = all.size(); index-- > 0;) {
+        commit_group& each = all[index];
+        if (each.agent != agent || !has_lane(each.lanes, lane) || passed++ < pending) continue;
+        (only_for_reads ? done.reads : done.accesses).raise(key_of(warp, lane, agent), each.time);
+        if (only_for_reads) break;
+        each.lanes &= ~lane_bit[lane];
+      }
+      if (passed > pending) clocks_.acquire_for(warp, lane, done);
+    }
+    std::size_t finished = 0;
+    while (finished < all.size() && all[finished].lanes == 0) ++finished;
+    all.erase(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(finished));
+  }
+
+  /// Orders the end of the mbarrier's phase after all that the thread has done, or after the copies of one of its
+  /// agents.
+  __attribute__((noinline)) void arrive(const void* mbarrier, unsigned warp, int lane, std::uint16_t agent) {
+    happens_before& arrived = mbarriers_[mbarrier].arrived;
+    agent == agents::thread ? arrived.join(clocks_.before_thread(warp, lane))
+                            : arrived.accesses.raise(key_of(warp, lane, agent), clocks_.now);
+    clocks_.tick();
+  }
+
+  __attribute__((noinline)) void end_phase(const void* mbarrier) {
+    phases& state = mbarriers_[mbarrier];
+    state.completed = state.arrived;
+  }
+
+  __attribute__((noinline)) void see_phase_ended(const void* mbarrier, unsigned warp, int lane) {
+    clocks_.acquire_for(warp, lane, mbarriers_[mbarrier].completed);
+  }
+
+ private:
+  struct commit_group {
+    lane_mask lanes;  // that have not waited for it
+    moment time;
+    std::uint16_t agent;
+  };
+
+  struct phases {
+    happens_before arrived;
+    happens_before completed;
+  };
+
+  [[nodiscard]] std::uint64_t key_of(unsigned warp, int lane, std::uint16_t agent) const {
+    return thread_key(clocks_.rank, warp, static_cast<unsigned>(lane), agent);
+  }
+
+  block_clocks& clocks_;
+  std::vector<std::vector<commit_group>> commits_;  // of each warp
+  std::unordered_map<const void*, phases> mbarriers_;
+};
+
+}  // namespace ktest::detail::sim::tools::races

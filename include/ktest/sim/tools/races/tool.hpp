@@ -1,0 +1,216 @@
+// The race checker. It checks each access against the shadow memory of its bytes, and then records it there.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <ktest/sim/model/events.hpp>
+#include <ktest/sim/tools/races/cell_walk.hpp>
+#include <ktest/sim/tools/races/read_only_pages.hpp>
+
+namespace ktest::detail::sim::tools::races {
+
+/// Whether accesses to the target can race, or read undefined values.
+[[nodiscard]] KTEST_DETAIL_INLINE bool is_checked(const access_target& target) {
+  return !target.is_read_only && (target.home == nullptr || !target.home->is_exempt);
+}
+
+class checker {
+ public:
+  checker(grid_state& grid, report::pending_findings& found)
+      : grid_(grid), sites_(site_table::of(grid.kernel)), conflicts_(grid, found, records_, chains_) {}
+
+  [[nodiscard]] KTEST_DETAIL_INLINE const conflict_handler& conflicts() const { return conflicts_; }
+
+  void on(const events::block_start& event) {
+    while (blocks_.size() <= event.block.slot) blocks_.emplace_back(new block_history{records_});
+    blocks_[event.block.slot]->begin(grid_, event.block.rank);
+  }
+
+  KTEST_DETAIL_INLINE void on(const events::access& event) {
+    if (!event.batch.target.is_local() && is_checked(event.batch.target))
+      check(event.now, event.how, event.batch, event.bytes, event.agent);
+  }
+
+  void on(const events::warp_sync& event) {
+    order_lanes(history_of(event.warp).clocks, event.warp, event.at, event.lanes);
+  }
+
+  void on(const events::barrier_arrival& event) {
+    if (event.waits || !event.lanes_agree) return;
+    block_history& block = history_of(event.warp);
+    release_to_barrier(block.clocks, 1U << event.warp.index, block.barrier_clocks[event.id]);
+  }
+
+  void on(const events::barrier_release& event) { blocks_[event.block.slot]->complete_barrier(event.block, event.id); }
+
+  void on(const events::fence& event) {
+    const step& now = event.now;
+    const access_kind& how = now.instruction->memory;
+    if (how.order >= ordering::release)
+      order_by_fence(history_of(*now.warp).clocks, now.warp->index, now.active, how.scope);
+  }
+
+  void on(const events::copy_group& event) {
+    const step& now = event.now;
+    copy_order& copies = history_of(*now.warp).copies;
+    if (event.commits) copies.commit(now.warp->index, now.active, event.agent);
+    if (event.waits) copies.wait(now.warp->index, now.active, event.agent, event.pending, event.waits_for_reads_only);
+  }
+
+  void on(const events::mbarrier_use& event) {
+    const warp_state& warp = *event.now.warp;
+    copy_order& copies = history_of(warp).copies;
+    switch (event.what) {
+      case events::mbarrier_use::kind::arrival:
+        return copies.arrive(event.mbarrier, warp.index, event.lane, event.agent);
+      case events::mbarrier_use::kind::phase_end: return copies.end_phase(event.mbarrier);
+      case events::mbarrier_use::kind::successful_wait:
+        return copies.see_phase_ended(event.mbarrier, warp.index, event.lane);
+    }
+  }
+
+ private:
+  static constexpr std::size_t most_deferred = 8192;  // for all blocks together
+
+  [[nodiscard]] KTEST_DETAIL_INLINE block_history& history_of(const warp_state& warp) {
+    return *blocks_[warp.block->slot];
+  }
+
+  void check(const step& now, const access_kind& how, const access_batch& found, std::uint64_t bytes,
+             std::uint16_t agent) {
+    block_history& block = history_of(*now.warp);
+    conflicts_.begin_access();
+    if (records_.needs_collecting()) collect();
+    const std::uint64_t key = thread_key(block.clocks.rank, now.warp->index, 0, agent);
+    const access_record own = access_record::of(key, how, sites_.number_of(now), block.clocks.now);
+    if (own.is_asynchronous()) block.has_copied = true;
+    if (own.scope() != strength::weak && !own.is_asynchronous()) note_strong_access(block, own, how, found);
+    const bool observes = how.reads && !how.discards_result;
+    if (found.target.home != nullptr) {
+      shadow_memory& shadow = shadow_of(*found.target.home);
+      if (!record_read_only(block, shadow, own, found, bytes))
+        visit(block, shadow, own, observes, found.target, found.offsets, bytes);
+    } else if (!defer(block, own, observes, found, bytes)) {
+      visit(block, block.shared[found.target.variable], own, observes, found.target, found.offsets, bytes);
+    }
+    if (is_release(how)) block.clocks.tick();
+  }
+
+  /// This comes before the check, since what an access acquires happens before the access itself.
+  void note_strong_access(block_history& block, const access_record& own, const access_kind& how,
+                          const access_batch& found) {
+    if (how.reads && !how.discards_result) block.last_strong_read[own.warp()] = own.time;
+    if (how.writes) block.last_strong_write[own.warp()] = own.time;
+    if (!chains_.is_affected_by(block.clocks, block.released, how)) return;
+    for (const int lane : lanes_of{found.offsets.lanes}) {
+      const std::uint64_t address = found.target.address + found.offsets.of[lane];
+      chains_.apply(block.clocks, block.released, own.warp(), lane, how, address, found.target.home != nullptr);
+    }
+  }
+
+  /// The fast path for reads of global memory. False if the access still has to be checked.
+  KTEST_DETAIL_INLINE bool record_read_only(const block_history& block, shadow_memory& shadow, const access_record& own,
+                                            const access_batch& found, std::uint64_t bytes) {
+    if (!own.is_plain_read() || block.clocks.has_clocks || found.offsets.is_dense()) return false;
+    const read_only_path reads{records_.add(own), records_.warp_since(own), block.first_stamp};
+    return reads.remember(shadow, shadow_offset_of(found.target), found.offsets,
+                          readers_for_all(found.offsets, block.clocks, own), bytes);
+  }
+
+  /// Defers an access to shared memory if it can. Otherwise it first checks the deferred accesses to this variable.
+  KTEST_DETAIL_INLINE bool defer(block_history& block, const access_record& own, bool observes,
+                                 const access_batch& found, std::uint64_t bytes) {
+    const std::uint64_t variable = std::uint64_t{1} << found.target.variable % 64;
+    variable_uses& uses = block.uses;
+    if (own.scope() == strength::weak) (own.writes() ? uses.written_weakly : uses.read_weakly) |= variable;
+    if (own.scope() != strength::weak && own.writes()) uses.written_strongly |= variable;
+    const std::uint64_t mixed_variables = uses.written_weakly | (uses.read_weakly & uses.written_strongly);
+    const bool can_wait = (mixed_variables & variable) == 0 && !block.has_copied && found.target.offset == 0;
+    if (can_wait ? block.deferred.size() * blocks_.size() >= most_deferred : (uses.deferred & variable) != 0)
+      check_deferred(block);
+    if (!can_wait) return false;
+    block.deferred.emplace_back(found, own, bytes, observes);
+    uses.deferred |= variable;
+    return true;
+  }
+
+  __attribute__((noinline)) void check_deferred(block_history& block) {
+    for (const deferred_access& each : block.deferred)
+      visit(block, block.shared[each.variable], each.what, each.observes, access_target{}, each.offsets, each.bytes);
+    block.deferred.clear();
+    block.uses.deferred = 0;
+  }
+
+  __attribute__((noinline)) void visit(block_history& block, shadow_memory& shadow, const access_record& own,
+                                       bool observes, const access_target& in, const lane_offsets& offsets,
+                                       std::uint64_t bytes) {
+    const stamp own_stamp = records_.add(own);
+    // Other blocks may still race with this block's weak accesses, so a strong access must not replace them.
+    const stamp first = in.home != nullptr ? records_.block_since(own) : 0;
+    const stamp end =
+        in.home == nullptr || own.scope() == strength::weak ? std::max(block.barrier_stamp, first) : first;
+    const stamp first_live = in.home != nullptr ? 1 : block.barrier_stamp;
+    const cell_walk walk{{records_, block.clocks, own, own_stamp, observes, first, end - first, first_live},
+                         block,
+                         conflicts_,
+                         shadow,
+                         offsets,
+                         in.address,
+                         shadow_offset_of(in),
+                         bytes};
+    own.writes() ? walk.run<true>() : walk.run<false>();
+  }
+
+  [[nodiscard]] KTEST_DETAIL_INLINE shadow_memory& shadow_of(const allocation& home) {
+    auto& [address, found] = recent_[(home.whole.address >> 20) % recent_.size()];
+    if (address != home.whole.address || found->size() != shadow_bytes_of(home)) {
+      address = home.whole.address;
+      found = &find_shadow(home);
+    }
+    return *found;
+  }
+
+  /// The host may register other memory at the same address while the kernel runs.
+  [[nodiscard]] __attribute__((noinline)) shadow_memory& find_shadow(const allocation& home) {
+    shadow_memory& found = global_[home.whole.address];
+    if (found.size() != shadow_bytes_of(home)) found = shadow_memory(shadow_bytes_of(home));
+    return found;
+  }
+
+  __attribute__((noinline)) void collect() {
+    std::vector<shadow_memory*> shadows;
+    std::vector<stamp*> bounds;
+    shadows.reserve(global_.size());
+    for (auto& [address, each] : global_) shadows.push_back(&each);
+    for (const std::unique_ptr<block_history>& block : blocks_) {
+      for (shadow_memory& each : block->shared) shadows.push_back(&each);
+      bounds.push_back(&block->first_stamp);
+      bounds.push_back(&block->barrier_stamp);
+    }
+    records_.collect(shadows, bounds);
+  }
+
+  grid_state& grid_;
+  site_table& sites_;
+  access_log records_;
+  release_chains chains_;
+  conflict_handler conflicts_;
+  std::vector<std::unique_ptr<block_history>> blocks_;
+  std::unordered_map<std::uint64_t, shadow_memory> global_;  // by the address of each allocation
+  std::array<std::pair<std::uint64_t, shadow_memory*>, 16> recent_{};
+};
+
+struct tool {
+  [[nodiscard]] static std::unique_ptr<checker> start(grid_state& grid, report::pending_findings& found) {
+    return grid.settings.wanted.race ? std::make_unique<checker>(grid, found) : nullptr;
+  }
+};
+
+}  // namespace ktest::detail::sim::tools::races

@@ -1,0 +1,141 @@
+// The words of each kind of finding.
+#pragma once
+
+#include <string>
+
+#include <ktest/binary/common/bytes.hpp>
+#include <ktest/sim/tools/report/backtraces.hpp>
+#include <ktest/sim/tools/report/deadlocks.hpp>
+#include <ktest/sim/tools/report/wording.hpp>
+
+namespace ktest::detail::sim::tools::report {
+
+source_place place_of(const backtrace& trace) {
+  source_place place{"", trace.statement_index};
+  for (const stack_entry& each : trace.entries) {
+    const bool is_better = place.file.empty() || (is_library_header(place.file) && !is_library_header(each.file));
+    if (!each.file.empty() && is_better) place = {each.file, each.line};
+  }
+  return place;
+}
+
+/// "offset 8 of the shared variable sums"
+[[nodiscard]] inline std::string place_text(const memory_place& place) {
+  return place.name.empty() ? binary::hexadecimal(place.address)
+                            : "offset " + std::to_string(place.offset) + " of " + place.name;
+}
+
+[[nodiscard]] inline std::string error_text(const memory_place& place) {
+  switch (place.error) {
+    case address_error::none: break;
+    case address_error::outside: return ", which has " + support::counted(place.size, "byte");
+    case address_error::freed: return ", which had " + support::counted(place.size, "byte") + " and was freed";
+    case address_error::misaligned: return "; its address must be a multiple of " + std::to_string(place.alignment);
+    case address_error::not_global: return ", as if that were global memory";
+    case address_error::read_only: return ", which is read-only";
+    case address_error::no_shared_memory: return ", where the group has no shared memory";
+    case address_error::null_pointer: return ", through a null pointer";
+    case address_error::far_from_allocations: return ", far from any allocation";
+    case address_error::not_device_memory: return ", which is not memory of the device";
+  }
+  return "";
+}
+
+[[nodiscard]] inline const char* advice_text(remedy missing) {
+  switch (missing) {
+    case remedy::none: break;
+    case remedy::warp_barrier: return "a __syncwarp between them, since the lanes of a warp are separate threads";
+    case remedy::block_barrier: return "a __syncthreads between them";
+    case remedy::fence_or_warp_barrier: return "a fence before the flag or lock is written, or a __syncwarp";
+    case remedy::fence_or_block_barrier: return "a fence before the flag or lock is written, or a __syncthreads";
+    case remedy::fence: return "a fence before the flag or lock is written";
+    case remedy::order_among_blocks:
+      return "synchronisation between the two thread blocks: a fence and a flag, a grid-wide barrier, or separate "
+             "kernels";
+    case remedy::wider_scope:
+      return "a wider scope, since a block-scoped fence or atomic orders nothing for another thread block";
+    case remedy::wait_for_copy:
+      return "a wait for the asynchronous copy, and then a barrier if another thread began it";
+  }
+  return "";
+}
+
+[[nodiscard]] inline std::string use_text(value_use use) {
+  switch (use) {
+    case value_use::none: break;
+    case value_use::condition: return "a value is used as a branch condition";
+    case value_use::address: return "a value is used as an address";
+    case value_use::mask: return "a value is used as a mask or to name a barrier";
+    case value_use::atomic_or_copy: return "a value is used by an atomic or a copy";
+    case value_use::stored_result: return "a value is used in a result that is stored to global memory";
+    case value_use::read_by_host: return "these bytes reached the host";
+  }
+  return "";
+}
+
+[[nodiscard]] inline std::string action_text(const thread_action& done) {
+  return "by " + thread_text(done) + backtrace_text(done.where);
+}
+
+[[nodiscard]] inline std::string race_text(const finding& found) {
+  std::string text = "at " + place_text(found.place) + "\n";
+  for (const thread_action& each : found.accesses) {
+    text += &each == &found.accesses.front() ? "" : "earlier ";
+    text += each.action + (" by " + thread_text(each)) + indented(each.where);
+  }
+  text += "missing: " + std::string(advice_text(found.advice)) + "\n";
+  if (found.use == value_use::none) return text;
+  text += "then " + use_text(found.use);
+  if (found.use == value_use::read_by_host) return text + "\n";
+  return text + ", in " + kernel_text(found.user_kernel) + "\n" + support::indent(action_text(found.user), "  ");
+}
+
+[[nodiscard]] inline std::string uninitialised_text(const finding& found) {
+  const bool has_source = found.accesses.size() > 1;
+  std::string text = action_text(found.accesses.front());
+  if (found.why_missing == missing_lane::none) {
+    text += "it comes from " + place_text(found.place) + ", which nothing had written" +
+            (has_source ? " when it was read\n" : "\n");
+  } else {
+    text += "it was shuffled from lane " + std::to_string(found.source_lane) + ", which ";
+    text += found.why_missing == missing_lane::exited        ? "has exited\n"
+            : found.why_missing == missing_lane::not_in_mask ? "is not in the mask\n"
+                                                             : "the group does not have\n";
+  }
+  return has_source ? text + indented(found.accesses.back().where) : text;
+}
+
+/// A misuse that did not end the kernel has two threads, which may be the same. Its `detail` states the rule.
+[[nodiscard]] inline std::string misuse_text(const finding& found) {
+  const auto text_of = [](const thread_action& done) { return "by " + thread_text(done) + indented(done.where); };
+  const std::string first = text_of(found.accesses.front());
+  const std::string second = text_of(found.accesses.back());
+  return first + (second != first ? "and " + second : "") + found.detail;
+}
+
+message word(const finding& found) {
+  message text{found.kind, found.summary, found.detail};
+  if (!found.waits.empty()) {
+    text = {found.kind, "no thread of " + kernel_text(found.kernel) + " can make progress", deadlock_text(found)};
+  } else if (!found.accesses.empty()) {
+    if (found.kind == finding_kind::data_race) {
+      text.heading = found.use != value_use::none
+                         ? "writes of different values"
+                         : found.accesses.front().action + std::string(" after ") + found.accesses.back().action;
+      text.detail = race_text(found);
+    } else if (found.kind == finding_kind::uninitialised) {
+      text = {found.kind, use_text(found.use), uninitialised_text(found)};
+    } else if (found.accesses.size() > 1) {
+      text.detail = misuse_text(found);
+    } else {
+      if (found.place.error != address_error::none)
+        text.detail += "at " + place_text(found.place) + error_text(found.place) + "\n";
+      text.detail += action_text(found.accesses.front());
+    }
+    text.heading += ", in " + kernel_text(found.kernel);
+  }
+  text.heading.insert(0, std::string(core::name_of(found.kind)) + ": ");
+  return text;
+}
+
+}  // namespace ktest::detail::sim::tools::report

@@ -1,1 +1,0 @@
-#include <ktest/sim/engine_parts.hpp>
