@@ -4,9 +4,8 @@
 #include <optional>
 #include <string_view>
 #include <system_error>
-#include <variant>
 
-#include <ktest/match/match.hpp>
+#include <ktest/match/match_impl.hpp>
 #include <ktest/support/mapped_file.hpp>
 
 namespace match = ktest::detail::match;
@@ -18,19 +17,17 @@ int complain(const char* file, const match::diagnostic& problem, int status) {
   return status;
 }
 
-match::prefix_role only_check(std::string_view prefix) {
-  return prefix == "CHECK" ? match::prefix_role::active : match::prefix_role::unknown;
-}
-
 /// The files are mapped, as FileCheck maps them: reading would take longer than most matching does.
 int check(const char* directives_path, const char* input_path) {
   const ktest::detail::support::mapped_file directives(directives_path);
   const ktest::detail::support::mapped_file input(input_path);
-  const auto parsed = match::parse(directives.bytes(), only_check);
-  if (const auto* const mistake = std::get_if<match::diagnostic>(&parsed))
-    return complain(directives_path, *mistake, 2);
-  const std::optional<match::diagnostic> failure = match::run(*std::get_if<match::script>(&parsed), input.bytes());
-  return failure ? complain(directives_path, *failure, 1) : 0;
+  try {
+    const std::optional<match::diagnostic> failure =
+        match::script(directives.bytes(), match::dialect()).run(input.bytes());
+    return failure ? complain(directives_path, *failure, 1) : 0;
+  } catch (const match::diagnostic& mistake) {
+    return complain(directives_path, mistake, 2);
+  }
 }
 
 }  // namespace

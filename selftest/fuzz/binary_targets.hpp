@@ -31,8 +31,8 @@ inline void elf(std::string_view input) {
     require_within(input, file.content(".nvFatBinSegment"));
   });
   unless_refused<binary::malformed>([&] {
-    for (const auto& [name, kernel] : binary::nvidia::read_cubin(input, {90}))
-      require(kernel.registers != 0, "has registers");
+    const binary::nvidia::cubin_kernels kernels = binary::nvidia::read_cubin(input, {90});
+    for (const binary::nvidia::cubin_kernel& kernel : kernels.values()) require(kernel.registers != 0, "has registers");
   });
   unless_refused<binary::malformed>([&] {
     for (const binary::amd::amd_kernel& kernel : binary::amd::read_code_object(input).kernels) use_amd_kernel(kernel);

@@ -21,7 +21,7 @@ TARGETS = {
     "metadata_note": "binary/amd/code_object.hpp",
     "ptx": "ptx/*.hpp",
     "filecheck": "match/*.hpp",
-    "suite_comments": "codegen/suites/*.hpp codegen/views.hpp codegen/architectures.hpp match/directive.hpp",
+    "suite_comments": "codegen/suites/*.hpp codegen/model/[av]*.hpp codegen/evaluate/dialect.hpp match/directive.hpp",
     "suppressions": "sim/tools/report/suppressions.hpp core/simulator_finding.hpp sim/model/source_name.hpp",
     "records": "runner/isolation/record.hpp",
     "readers": "codegen/snapshots/n*.hpp codegen/sources/diagnostics.hpp binary/amd/amdgcn.hpp binary/nvidia/sass.hpp "

@@ -13,7 +13,8 @@
 #include <ktest/binary/nvidia/ptxas.hpp>
 #include <ktest/binary/nvidia/ptxas_report.hpp>
 #include <ktest/binary/nvidia/sass.hpp>
-#include <ktest/codegen/snapshots/normalise.hpp>
+#include <ktest/codegen/snapshots/file.hpp>
+#include <ktest/codegen/snapshots/normalise_impl.hpp>
 #include <ktest/codegen/sources/diagnostics.hpp>
 #include <ktest/sim/model/source_name.hpp>
 #include <ktest/support/diff.hpp>
@@ -70,7 +71,7 @@ inline void amdgcn(std::string_view input) {
   });
 }
 
-inline void diagnostics(std::string_view input) { static_cast<void>(codegen::read_diagnostics(input)); }
+inline void diagnostics(std::string_view input) { static_cast<void>(codegen::sources::read_diagnostics(input)); }
 
 inline void names(std::string_view input) {
   static_cast<void>(binary::reported_name(input));
@@ -85,8 +86,8 @@ inline void difference(std::string_view input) {
 
 template <core::view View>
 void snapshot(std::string_view input) {
-  const std::string stored = codegen::snapshot_content(codegen::normalised(View, input));
-  require(codegen::tidy(stored) == stored, "a snapshot reads back as it was written");
+  const std::string stored = codegen::snapshots::snapshot_content(codegen::snapshots::normalised(View, input));
+  require(codegen::snapshots::tidy(stored) == stored, "a snapshot reads back as it was written");
 }
 
 inline void readers(std::string_view input) {

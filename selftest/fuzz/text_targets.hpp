@@ -6,11 +6,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <variant>
 #include <vector>
 
 #include <ktest/codegen/suites/comments.hpp>
-#include <ktest/match/match.hpp>
+#include <ktest/match/match_impl.hpp>
 #include <ktest/ptx/calls.hpp>
 #include <ktest/ptx/declaration.hpp>
 #include <ktest/ptx/instruction.hpp>
@@ -62,7 +61,8 @@ inline void ptx_module(std::string_view input) {
     }
     static_cast<void>(ptx::has_unbounded_stack(all));
     static_cast<void>(ptx::plain_text(whole));
-    require(support::split(ptx::text_with_only(whole, {}), '\n').size() == support::split(input, '\n').size(),
+    require(support::split(ptx::text_with_only(whole, [](const ptx::definition&) { return false; }), '\n').size() ==
+                support::split(input, '\n').size(),
             "each line keeps its number");
   });
 }
@@ -70,18 +70,21 @@ inline void ptx_module(std::string_view input) {
 /// Directives, then the text that they are held against.
 inline void filecheck(std::string_view input) {
   const auto [directives, text] = two_parts(input);
-  const auto parsed = match::parse(directives, [](std::string_view prefix) {
-    if (prefix == "CHECK") return match::prefix_role::active;
-    return codegen::parse_range(prefix, codegen::as_prefix) ? match::prefix_role::inactive
-                                                            : match::prefix_role::unknown;
-  });
-  const auto* const script = std::get_if<match::script>(&parsed);
-  const std::optional<match::diagnostic> problem = script ? match::run(*script, text) : std::get<1>(parsed);
-  require(!problem || !problem->message.empty(), "a diagnostic says why");
-
-  const auto lone = match::parse_pattern(directives.substr(0, directives.find('\n')));
-  if (const auto* const pattern = std::get_if<match::lone_pattern>(&lone)) {
-    require(match::expect_present(*pattern, text) || match::expect_absent(*pattern, text), "not both there and absent");
+  codegen::evaluate::dialect rules(core::view::ptx);
+  rules.select({80});
+  try {
+    const std::optional<match::diagnostic> problem = match::script(directives, rules).run(text);
+    require(!problem || !problem->message.empty(), "a diagnostic says why");
+  } catch (const match::diagnostic& mistake) {
+    require(!mistake.message.empty(), "a diagnostic says why");
+  }
+  try {
+    const std::string_view pattern = directives.substr(0, directives.find('\n'));
+    require(match::script(pattern, match::script::at_least_once, rules).run(text) ||
+                match::script(pattern, 0, rules).run(text),
+            "not both there and absent");
+  } catch (const match::diagnostic& mistake) {
+    require(!mistake.message.empty(), "a diagnostic says why");
   }
 }
 
@@ -92,12 +95,11 @@ inline void filecheck(std::string_view input) {
 
 /// All that was read, or the refusal.
 [[nodiscard]] inline std::string suite_reading(std::string_view text) {
-  const codegen::source_file source{"a.cu", codegen::language::cuda, std::string(text), "suite"};
-  using kind = core::expectation::kind;
+  const codegen::sources::source_file source{"a.cu", codegen::sources::language::cuda, std::string(text), "suite"};
   std::string reading;
   try {
     for (const core::code_test& part :
-         codegen::suite_comments(source, {{kind::arch, "sm_80+"}, {kind::no_spills, ""}}).parts()) {
+         codegen::suites::comment_reader(source, {{{"arch"}, "sm_80+"}, {{"no_spills"}, ""}}).parts()) {
       reading += codegen::facts_of(part.looked_at).name;
       for (const core::expectation& each : part.expectations) reading += std::to_string(each.line) + each.text;
     }

@@ -112,6 +112,17 @@ class Lines(Project):
             self.expect(results[name], "passed")
         self.expect(results["body"], "skipped", "assembled for sm_75")
 
+    def test_address_sanitizer_pads_the_wrappers_that_clang_makes(self):
+        folder = self.tree({f"{kind}.cu": f"""#include <ktest/ktest.hpp>
+            static __global__ void square({kind}* x) {{ *x *= *x; }}
+            KTEST_EXPECT_PTX("{kind}", square, ktest::has("mul.f32"));""" for kind in ["float", "double"]})
+        succeed(*clang_for_cuda(), "-std=c++17", "-O1", "--cuda-gpu-arch=sm_75", "-Xarch_host", "-fsanitize=address",
+                "-I", SOURCE / "include", "-c", "float.cu", "double.cu", cwd=folder)
+        program = link(folder / "tests", "-fsanitize=address", f"-L{other_prefix()}/lib", *folder.glob("*.o"), RUNNER)
+        results = results_of(program, env={"ASAN_OPTIONS": "detect_leaks=0"})
+        self.expect(results["float"], "passed")
+        self.expect(results["double"], "failed", "no match for 'mul.f32'")
+
     def test_a_runner_of_another_doctest_is_refused(self):
         header = (other_prefix() / "include" / "doctest" / "doctest.h").read_text()
         folder = self.tree({"doctest/doctest.h": re.sub(r"(define DOCTEST_VERSION_PATCH) \d+", r"\1 99", header),

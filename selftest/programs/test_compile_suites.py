@@ -1,4 +1,4 @@
-"""KTEST_COMPILE_SUITE on real compilers. OpenCL and ready PTX serve wherever they can, being quick."""
+"""KTEST_COMPILE_SUITE on real compilers. OpenCL and PTX sources serve wherever they can, being quick."""
 import re
 
 from harness import TestCase, program, results_of, run
@@ -28,6 +28,8 @@ class Suites(TestCase):
                                                            "README.md", ".#b.cu", ".git/x.cu"]})
         self.tree({"cases/b.cu.sm_75.ptx": "\ufeff// ktest snapshot, format 1\r\n",
                    "cases/b.cu.sm_80.ptx": "\r" * 1000 + "// ktest snapshot, format 1\rret;"}, root)
+        self.tree({"cases/a.h": "// ARGS: none\nvoid f() {\nCHECK:\n  goto CHECK; }  // COM: CHECK: ret\n",
+                   "cases/HOWTO.md": "// CHECK: ret\n", "cases/b.cu~": "// CHECK: ret\n"}, root)
         (root / "cases/a/again").symlink_to("..")
         self.assertEqual(run(VIEWS, f"--source-root={root}", "-ts=suite", "--list").out.split(),
                          ["suite/a/b/c.hip", "suite/a/z.cl", "suite/b.cu", "suite/d.ptx"])
@@ -67,7 +69,7 @@ class Suites(TestCase):
             "in_a_string.cl": ('constant char s[] = "\\" // CHECK: absent /*", c = \'"\';\n'
                                "void f() {\nAGAIN: goto AGAIN; }", "passed"),
             "unknown_figures.cl": ("// EXPECT: resources\n// CHECK: registers\n"
-                                   + KERNEL.replace("4242", "get_global_id(0)"), "skipped", "cannot be told"),
+                                   + KERNEL.replace("4242", "get_global_id(0)"), "skipped", "cannot be determined"),
             "no_check.cl": ("// EXPECT: ptx\n" + KERNEL, "skipped", "checked nothing"),
         })
 
@@ -124,6 +126,50 @@ class Suites(TestCase):
             "arch.cl": ("// FLAGS: -arch=sm_80\n" + KERNEL, "failed", "chooses an architecture"),
         })
 
+    def test_no_directive_is_lost(self):
+        self.expect_each({
+            "semicolon.cl": (KERNEL + "/*\n; ANYGPU: absent\n*/", "failed", "semicolon.cl:3:", "--check-prefixes=ANYGPU"),
+            "suffix.cl": (KERNEL + "/*\n; CHECK-NXT: absent\n*/", "failed", "did you mean 'CHECK-NEXT'"),
+            "hash.cl": (KERNEL + "// # CHECK absent", "failed", "write 'CHECK:'"),
+            "lower_case.cl": (KERNEL + "// fast-NOT: 4242", "failed", "--check-prefixes=fast\n"),
+            "architecture.cl": (KERNEL + "// CHECK: ret\n// SM57: absent", "failed", "there is no architecture sm_57"),
+            "disabled.cl": (KERNEL + "#if 0\n; CHECK: absent\n#endif", "failed", "no match for 'absent'"),
+            "honoured.cl": (KERNEL + "/*\n; CHECK: 4242\n# CHECK-NEXT: st\n; then: some prose\n*/", "passed"),
+            "header.cuh": (KERNEL + "// CHECK: 4242", "failed", "header.cuh:2: CHECK: 4242", "would never be checked"),
+            "other.ll": ("; RUN: llc\n; GPU-NOT: ld\n", "failed", "other.ll:2:", "would never be checked"),
+            "capitals.CU": ("\ufeff// EXPECT: ptx\r\n", "failed", "would never be checked"),
+        })
+
+    def test_filecheck_options(self):
+        line = "st.global.u32 [{{.*}}], 4242;"
+        self.expect_each({f"{n}.ptx": (f"{comments}\n" + PTX.replace("; ", ";\n"), *expected) for n, (comments, *expected) in enumerate([
+            ("// FILECHECK: --check-prefixes=SMXX,CHECK\n/* ; SMXX: 4242 */", "passed"),
+            ("// fast-NOT: 4242\n// FILECHECK: -check-prefix fast", "failed", "must not be there"),
+            ("// FILECHECK: --check-prefix=A\n// A: 4242\n// CHECK: absent", "failed", "no match for 'absent'"),
+            ("// FILECHECK: --check-prefix=A\n// A: 4242\n// B-NOT: ret", "failed", "unknown comment"),
+            ("// FILECHECK: --check-prefix=fast\n// CHECK: 4242\n// fsat: absent", "failed", "no directive has the prefix"),
+            ("// FILECHECK: --check-prefix=fast --allow-unused-prefixes\n// CHECK: 4242", "passed"),
+            (f"// FILECHECK: --match-full-lines\n// CHECK: {line}", "passed"),
+            ("// FILECHECK: --match-full-lines\n// CHECK: 4242", "failed", "no match for '4242'"),
+            ("// FILECHECK: --match-full-lines", "failed", "no directive for these options"),
+            ("// FILECHECK: --implicit-check-not=st.global\n// CHECK: st.global", "passed"),
+            ("// FILECHECK: --implicit-check-not=st.global\n// CHECK: ld.param", "failed", ":1: --implicit-check-not"),
+            ("// FILECHECK: --implicit-check-not 'st.global.u32 ['", "failed", "must not be there"),
+            ("// FILECHECK: --implicit-check-not=.local", "passed"),
+            ("// FILECHECK: --implicit-check-not=ld.*u64", "failed", "could never fail"),
+            ("// FILECHECK: -DOP=st -D#N=4240\n// CHECK: [[OP]].global{{.*}}, [[#N+2]];", "passed"),
+            ("// FILECHECK: -D#N=4240\n// CHECK: , [[#N]];", "failed", "with N = '4240'"),
+            ("// FILECHECK: -DOP\n// CHECK: ret", "failed", "needs a value"),
+            ("// FILECHECK: --strict-whitespace\n// CHECK: ret", "failed", "unknown option"),
+            (f"// EXPECT: ptx\n// FILECHECK: --match-full-lines\n// CHECK: {line}\n// EXPECT: ptx\n// CHECK: 4242", "passed"),
+            ("// FILECHECK: --match-full-lines\n// EXPECT: ptx\n// CHECK: 4242", "failed", "no match for '4242'"),
+        ])} | {
+            "inline_asm.cl": ('kernel void k() { __asm volatile("membar.gl;"); }\n// FILECHECK: --match-full-lines\n'
+                              "// CHECK: {{[[:space:]]}}membar.gl;{{[[:space:]]}}\n// CHECK-NEXT: ret;", "passed"),
+            "inline_asm.cu": ('__global__ void k() { asm volatile("membar.gl;"); }\n// FILECHECK: --match-full-lines\n'
+                              "// CHECK: {{[[:space:]]}}membar.gl;{{[[:space:]]}}\n// CHECK-NEXT: ret;", "passed"),
+        })
+
     def test_an_error_for_the_wrong_reason_fails(self):
         self.expect_each({
             "right.cu": (MUST_FAIL + "#error wanted\n", "passed"),
@@ -152,7 +198,7 @@ class Suites(TestCase):
             "must_fail.ptx": (MUST_FAIL + PTX.replace("ret", "wanted"), "passed"),
         })
 
-    def test_ready_ptx_is_for_its_own_target_and_is_assembled_for_the_programs(self):
+    def test_a_ptx_source_is_for_its_own_target_and_is_assembled_for_the_programs(self):
         self.expect_each({
             "text.ptx": ("// SM52: 4242\n" + PTX, "passed", "sm_80 is assembled from the PTX for sm_52"),
             "sass.ptx": ("// EXPECT: sass\n// SM75: 0x1092\n// SM80: absent\n" + PTX, "failed", "for sm_80"),

@@ -6,11 +6,8 @@
 // wrapper, which points at an offload bundle, into .hipFatBinSegment.
 #pragma once
 
-#include <cstdint>
 #include <stdexcept>
 #include <string>
-#include <string_view>
-#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -25,17 +22,28 @@ namespace ktest::detail::binary {
 
 struct embedded_code {
   std::vector<embedded_module> modules{};
-  std::vector<std::string> problems{};         // of files that could not be searched
-  std::vector<embedded_module> amd_modules{};  // the one source of each is an offload bundle
+  std::vector<std::string> problems{};         // why some files could not be searched
+  std::vector<embedded_module> amd_modules{};  // each has one source, an offload bundle
 
-  [[nodiscard]] bool is_amds() const { return modules.empty() && !amd_modules.empty(); }
+  [[nodiscard]] bool is_amds() const {
+    return !amd_modules.empty() &&
+           support::all_of(modules, [](const embedded_module& each) { return each.is_vendors(); });
+  }
 };
 
-/// Section headers are not loaded, so they come from the files; the wrappers come from memory, where their pointers
-/// have been relocated.
+/// Section headers are not mapped, so they are read from the files. The wrappers are read from memory, where their
+/// pointers have been relocated.
 [[nodiscard]] inline embedded_code find_embedded_code() {
   embedded_code result;
+  if (const std::string error = support::proc_error(); !error.empty()) return {{}, {"the program: " + error}};
+  bool is_library = false;
   for (const loaded_file& file : loaded_files()) {
+    const auto add = [&](std::vector<embedded_module> found, std::vector<embedded_module>& to) {
+      for (embedded_module& each : found) {
+        each.is_in_library = is_library;
+        to.push_back(std::move(each));
+      }
+    };
     try {
       const support::mapped_file content(file.path);
       const elf_file elf(content.bytes());
@@ -43,13 +51,12 @@ struct embedded_code {
         const Elf64_Shdr* const section = elf.section(name);
         return section != nullptr ? slice(file.memory_at(file.bias + section->sh_addr), 0, section->sh_size, name) : "";
       };
-      for (auto& found : nvidia::read_wrappers(file, loaded(".nvFatBinSegment")))
-        result.modules.push_back(std::move(found));
-      for (auto& found : amd::read_amd_wrappers(file, loaded(".hipFatBinSegment")))
-        result.amd_modules.push_back(std::move(found));
+      add(nvidia::read_wrappers(file, loaded(".nvFatBinSegment")), result.modules);
+      add(amd::read_wrappers(file, loaded(".hipFatBinSegment")), result.amd_modules);
     } catch (const std::runtime_error& error) {
       result.problems.push_back(file.name + ": " + error.what());
     }
+    is_library = true;
   }
   return result;
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <ktest/codegen/model/settings.hpp>
+#include <ktest/codegen/model/snapshot_writer.hpp>
 #include <ktest/codegen/model/verdict.hpp>
 #include <ktest/core/code_test.hpp>
 
@@ -41,7 +42,7 @@ class checker {
   [[nodiscard]] virtual verdict list_all_resources(const time_limit& limit) = 0;
 };
 
-/// It checks the device code of this process, unless other `code` is given.
+/// It checks the device code of this process, unless other `code` is given, which must outlive it.
 [[nodiscard]] std::unique_ptr<checker> make_checker(const std::vector<core::kernel_registration>& kernels,
                                                     const settings& chosen,
                                                     const binary::embedded_code* code = nullptr);
@@ -56,23 +57,7 @@ struct suite_files {
 [[nodiscard]] suite_files find_suite_files(core::location suite, const std::string& folder,
                                            const std::string& source_root);
 
-/// Writes the snapshots of one run under --bless. It must be given the tests in their order.
-class snapshot_writer {
- public:
-  enum class outcome { unchanged, created, rewritten };
-
-  virtual ~snapshot_writer() = default;
-
-  /// Throws `failed`, and the file is then as it was before the run.
-  virtual outcome bless(const std::string& path, const std::string& text, const std::string& test) = 0;
-};
-
 [[nodiscard]] std::unique_ptr<snapshot_writer> make_snapshot_writer();
-
-struct text_verdict {
-  std::string problem{};   // empty if the text meets the expectations
-  bool is_misuse = false;  // the expectations are at fault, not the text
-};
 
 /// KTEST_CHECK_TEXT, on a device such as 90 for sm_90. `is_truncated` says that a stream dropped part of the text.
 [[nodiscard]] text_verdict check_text(std::string_view text, bool is_truncated,

@@ -2,3 +2,5 @@
 #pragma once
 
 #include <ktest/codegen/codegen_impl.hpp>
+#include <ktest/codegen/snapshots/normalise_impl.hpp>
+#include <ktest/match/match_impl.hpp>

@@ -5,28 +5,19 @@ namespace ktest::detail::core {
 
 enum class subject_kind { kernel, function, kernels, source, file, folder };
 
-/// What is looked at. The last two are the compiler's messages, where it must succeed and where it must fail.
+/// The form of the code that a test checks. `messages` and `errors` are the compiler's diagnostics, for a source that
+/// must compile and for one that must not.
 enum class view { ptx, sass, amdgcn, resources, ir, messages, errors };
 
-enum class expectation_kind {
-  // of a text
-  directives,
-  has,
-  has_no,
-  has_count,
-  snapshot,
-  // of the compilation
-  arch,
-  except_arch,
-  flags,
-  // budgets
-  max_registers,
-  no_spills,
-  max_spill_bytes,
-  max_stack_bytes,
-  max_shared_bytes,
-  min_occupancy,
+/// The name of the function that made an expectation, such as "has_no". It selects a row of the table in
+/// codegen/evaluate/expectation_types.hpp.
+struct expectation_kind {
+  const char* name;
+
+  static const expectation_kind directives;  // a plain string
 };
+
+inline constexpr expectation_kind expectation_kind::directives{"directives"};
 
 /// How the file that holds a test was compiled.
 struct translation_unit {

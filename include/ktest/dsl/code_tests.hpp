@@ -41,7 +41,7 @@ void describe_suite(core::description& to, const char* /*name*/, const Text& fol
   (add_expectation(to, each), ...);
 }
 
-/// Never called: its type is the kind of the test that has these arguments.
+/// Never called. Its return type gives the kind of test that these arguments describe.
 template <class Subject, class... Expectations>
 std::integral_constant<core::test_kind,
                        std::is_same_v<Subject, source_subject> ? core::test_kind::source : core::test_kind::own_code>
@@ -53,7 +53,7 @@ kind_of(const char* name, const Subject&, const Expectations&...);
   KTEST_DETAIL_REGISTER(decltype(::ktest::detail::dsl::kind_of(__VA_ARGS__))::value, \
                         describe_code<::ktest::detail::core::view::looked_at>, nullptr, nullptr, __VA_ARGS__)
 
-// Each is MACRO(name, subject, expectations...); and holds for every architecture.
+// Each is written MACRO(name, subject, expectations...); and must hold for every architecture.
 
 #define KTEST_EXPECT_PTX(...) KTEST_DETAIL_EXPECT(ptx, __VA_ARGS__)
 #define KTEST_EXPECT_SASS(...) KTEST_DETAIL_EXPECT(sass, __VA_ARGS__)
@@ -63,6 +63,7 @@ kind_of(const char* name, const Subject&, const Expectations&...);
 #define KTEST_EXPECT_COMPILES(...) KTEST_DETAIL_EXPECT(messages, __VA_ARGS__)
 #define KTEST_EXPECT_COMPILE_ERROR(...) KTEST_DETAIL_EXPECT(errors, __VA_ARGS__)
 
-/// KTEST_COMPILE_SUITE(name, "folder", options...); a test for each source below the folder, steered by its comments.
+/// KTEST_COMPILE_SUITE(name, "folder", options...); makes a test of each source below the folder. Its comments say what
+/// to check.
 #define KTEST_COMPILE_SUITE(...) \
   KTEST_DETAIL_REGISTER(::ktest::detail::core::test_kind::suite, describe_suite, nullptr, nullptr, __VA_ARGS__)

@@ -1,4 +1,4 @@
-// The expectations of tests of generated code.
+// The expectations of tests of generated code. Each has a row in codegen/evaluate/expectation_types.hpp.
 #pragma once
 
 #include <ktest/core/code_kinds.hpp>
@@ -17,7 +17,7 @@ struct expectation {
   double fraction = 0;
 };
 
-/// One that any text can be held against.
+/// An expectation that KTEST_CHECK_TEXT accepts too.
 struct pattern : expectation {};
 
 }  // namespace detail::dsl
@@ -25,66 +25,58 @@ struct pattern : expectation {};
 /// This FileCheck pattern occurs somewhere in the subject.
 template <class Text>
 detail::dsl::pattern has(const Text& pattern) {
-  return {{detail::dsl::expectation_kind::has, detail::dsl::text_of(pattern)}};
+  return {{{"has"}, detail::dsl::text_of(pattern)}};
 }
 
-/// It occurs nowhere.
+/// This pattern occurs nowhere in the subject.
 template <class Text>
 detail::dsl::pattern has_no(const Text& pattern) {
-  return {{detail::dsl::expectation_kind::has_no, detail::dsl::text_of(pattern)}};
+  return {{{"has_no"}, detail::dsl::text_of(pattern)}};
 }
 
-/// It occurs exactly so often.
+/// This pattern occurs exactly `count` times.
 template <class Text>
 detail::dsl::pattern has_count(const Text& pattern, long long count) {
-  return {{detail::dsl::expectation_kind::has_count, detail::dsl::text_of(pattern), count}};
+  return {{{"has_count"}, detail::dsl::text_of(pattern), count}};
 }
 
 /// The normalised text equals the stored one. "saxpy.ptx" stands for saxpy.sm_80.ptx and so on, beside the test's file.
 template <class Text>
 detail::dsl::expectation snapshot(const Text& path) {
-  return {detail::dsl::expectation_kind::snapshot, detail::dsl::text_of(path)};
+  return {{"snapshot"}, detail::dsl::text_of(path)};
 }
 
 /// The test applies only to these architectures: "sm_80", "sm_80+", "sm_90a".
 template <class Text>
 detail::dsl::expectation arch(const Text& names) {
-  return {detail::dsl::expectation_kind::arch, detail::dsl::text_of(names)};
+  return {{"arch"}, detail::dsl::text_of(names)};
 }
 
 /// The compiler's flags for a source, with quotes as in a shell.
 template <class Text>
 detail::dsl::expectation flags(const Text& words) {
-  return {detail::dsl::expectation_kind::flags, detail::dsl::text_of(words)};
+  return {{"flags"}, detail::dsl::text_of(words)};
 }
 
-// Budgets, which count the kernel's callees too.
+// Budgets. They include the functions that the kernel calls.
 
-/// Of each thread.
-inline detail::dsl::expectation max_registers(long long count) {
-  return {detail::dsl::expectation_kind::max_registers, {}, count};
-}
+/// Registers per thread.
+inline detail::dsl::expectation max_registers(long long count) { return {{"max_registers"}, {}, count}; }
 
-inline detail::dsl::expectation no_spills() { return {detail::dsl::expectation_kind::no_spills}; }
+inline detail::dsl::expectation no_spills() { return {{"no_spills"}}; }
 
-/// Bounds the spills' stores, and their loads.
-inline detail::dsl::expectation max_spill_bytes(long long bytes) {
-  return {detail::dsl::expectation_kind::max_spill_bytes, {}, bytes};
-}
+/// Bounds the bytes of spill stores, and those of spill loads.
+inline detail::dsl::expectation max_spill_bytes(long long bytes) { return {{"max_spill_bytes"}, {}, bytes}; }
 
-/// Of each thread, spills included.
-inline detail::dsl::expectation max_stack_bytes(long long bytes) {
-  return {detail::dsl::expectation_kind::max_stack_bytes, {}, bytes};
-}
+/// Stack per thread, including spills.
+inline detail::dsl::expectation max_stack_bytes(long long bytes) { return {{"max_stack_bytes"}, {}, bytes}; }
 
-/// The static shared memory of a group.
-inline detail::dsl::expectation max_shared_bytes(long long bytes) {
-  return {detail::dsl::expectation_kind::max_shared_bytes, {}, bytes};
-}
+/// Static shared memory per thread block.
+inline detail::dsl::expectation max_shared_bytes(long long bytes) { return {{"max_shared_bytes"}, {}, bytes}; }
 
-/// Groups of this size can fill at least this part, up to 1, of a multiprocessor's warps.
+/// Thread blocks of this size reach at least this occupancy, where 1 is all of a multiprocessor's warps.
 inline detail::dsl::expectation min_occupancy(int group_size, double fraction) {
-  return {detail::dsl::expectation_kind::min_occupancy, {}, group_size, fraction};
+  return {{"min_occupancy"}, {}, group_size, fraction};
 }
 
 }  // namespace ktest

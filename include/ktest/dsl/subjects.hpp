@@ -23,7 +23,7 @@ struct source_subject {
   doctest::String text{};
 };
 
-/// The kernel's parameter that stands for one of the function's. What a reference refers to lies in global memory.
+/// The kernel parameter for one of the function's parameters. A reference becomes a pointer to global memory.
 template <class Parameter>
 using passed = std::conditional_t<std::is_reference_v<Parameter>, std::remove_reference_t<Parameter>*, Parameter>;
 
@@ -36,7 +36,7 @@ __device__ __forceinline__ Parameter&& received(passed<Parameter>& argument) {
   }
 }
 
-/// Never launched. It takes the arguments from its caller and stores the result, so that no work can be dropped.
+/// Never launched. Its arguments are unknown and it stores the result, so the compiler cannot remove the call.
 template <auto Function, class Result, class... Parameters>
 __global__ void kernel_around([[maybe_unused]] void* result, passed<Parameters>... arguments) {
   if constexpr (std::is_void_v<Result>) {
@@ -70,13 +70,13 @@ detail::dsl::program_subject device_function() {
   return {detail::core::subject_kind::function, detail::dsl::address_around<Function>(decltype(Function){})};
 }
 
-/// This text, compiled when the test runs. The name's ending tells the language: .cu, .hip, .cl or .ptx.
+/// A source that is compiled when the test runs. The name's extension gives the language: .cu, .hip, .cl or .ptx.
 template <class Text, class Name = char[1]>
 detail::dsl::source_subject source(const Text& text, const Name& name = "") {
   return {detail::core::subject_kind::source, detail::dsl::text_of(name), detail::dsl::text_of(text)};
 }
 
-/// The same for a file, whose path starts at the folder of the test's own.
+/// The same for a file. A relative path starts at the folder of the test's file.
 template <class Text>
 detail::dsl::source_subject file(const Text& path) {
   return {detail::core::subject_kind::file, detail::dsl::text_of(path)};

@@ -1,4 +1,4 @@
-// Characters as the pattern language sees them, whatever the locale, and its white-space rule.
+// Locale-independent character classes, and FileCheck's rule for white space.
 #pragma once
 
 #include <algorithm>
@@ -26,7 +26,7 @@ inline bool consume(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
-/// Removes and returns the first characters of the text: so many, or all that it has.
+/// Removes and returns up to `count` characters from the start of the text.
 inline std::string_view take(std::string_view& text, std::size_t count) {
   const std::string_view taken = text.substr(0, count);
   text.remove_prefix(taken.size());
@@ -39,13 +39,18 @@ inline std::string_view take_while(std::string_view& text, bool (*belongs)(char)
   return take(text, count);
 }
 
-/// As std::string_view::find, which is quadratic at worst and slow when the first character is common.
+/// Removes and returns a word that could be a directive's name, such as SM80-PLUS-NOT.
+inline std::string_view take_directive_name(std::string_view& line) {
+  return take_while(line, [](char c) { return is_word_character(c) || c == '-'; });
+}
+
+/// Replaces std::string_view::find, which is quadratic at worst and slow if the first character is common.
 [[nodiscard]] inline std::size_t find_text(std::string_view text, std::string_view part, std::size_t from = 0) {
   const void* const hit = ::memmem(text.data() + from, text.size() - from, part.data(), part.size());
   return hit == nullptr ? nowhere : static_cast<std::size_t>(static_cast<const char*>(hit) - text.data());
 }
 
-/// Each byte as itself, but a tab as a space.
+/// Maps a tab to a space, and every other byte to itself.
 inline constexpr std::array<char, 256> without_tabs = [] {
   std::array<char, 256> table{};
   for (std::size_t byte = 0; byte < table.size(); ++byte) table[byte] = byte == '\t' ? ' ' : static_cast<char>(byte);
@@ -59,7 +64,7 @@ inline constexpr std::array<char, 256> without_tabs = [] {
   std::size_t size = 0;
   std::size_t after_word = 1;
   for (const char c : text) {
-    // Without branches: blanks come too irregularly to be predicted.
+    // Branch-free, since spaces are too irregular for the branch predictor.
     const char plain = without_tabs[static_cast<unsigned char>(c)];
     const auto in_word = static_cast<std::size_t>(plain != ' ');
     out[size] = plain;
@@ -77,7 +82,7 @@ inline constexpr std::array<char, 256> without_tabs = [] {
   return result;
 }
 
-/// At most one report line's worth of a text, from around a column, with control characters made visible.
+/// Cuts a text to the width of a report, around a column, and escapes control characters.
 [[nodiscard]] inline std::string clipped(std::string_view text, std::size_t column = 0) {
   constexpr std::size_t width = 120;
   const auto whole_character = [&](std::size_t at) {  // moves a cut out of a UTF-8 sequence
@@ -101,7 +106,7 @@ inline constexpr std::array<char, 256> without_tabs = [] {
   return end < text.size() ? result + "..." : result;
 }
 
-/// A piece of the user's text inside a message. Not "quoted", which argument-dependent lookup would take from std.
-[[nodiscard]] inline std::string cited(std::string_view text) { return '\'' + clipped(text) + '\''; }
+/// Quotes a piece of the user's text for a message.
+[[nodiscard]] inline std::string quote(std::string_view text) { return '\'' + clipped(text) + '\''; }
 
 }  // namespace ktest::detail::match

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -10,7 +9,7 @@
 #include <vector>
 
 #include <ktest/match/characters.hpp>
-#include <ktest/match/diagnostic.hpp>
+#include <ktest/match/error.hpp>
 #include <ktest/match/limits.hpp>
 #include <ktest/match/number.hpp>
 #include <ktest/support/text.hpp>
@@ -25,48 +24,49 @@ struct function {
 };
 
 inline bool divide(integer a, integer b, integer* result) {
-  if (b == 0) throw fault("division by zero\ncheck the divisor's value with an earlier directive");
+  if (b == 0) throw check_error("division by zero\ncheck the divisor's value with an earlier directive");
   if (b == -1) return __builtin_sub_overflow(integer{0}, a, result);
   *result = a / b;
   return false;
 }
 
-inline constexpr std::array<function, 6> functions{{
+inline constexpr function functions[] = {
     {"add", [](integer a, integer b, integer* result) { return __builtin_add_overflow(a, b, result); }},
     {"sub", [](integer a, integer b, integer* result) { return __builtin_sub_overflow(a, b, result); }},
     {"mul", [](integer a, integer b, integer* result) { return __builtin_mul_overflow(a, b, result); }},
     {"div", divide},
     {"min", [](integer a, integer b, integer* result) { return *result = std::min(a, b), false; }},
     {"max", [](integer a, integer b, integer* result) { return *result = std::max(a, b), false; }},
-}};
+};
 
-/// A call on the two values before it, else a variable, else a constant.
+/// One step of an expression: a call on the two values before it, a variable or a constant.
 struct operation {
   const function* call = nullptr;
   std::string variable{};
   integer constant = 0;
-  bool is_line = false;  // the constant is @LINE, which has a format as a variable does
+  bool is_line = false;    // the constant is @LINE, which has a format as a variable does
+  number_format format{};  // of the variable, once the script is resolved
 };
 
 /// In postfix order.
 using expression = std::vector<operation>;
 
+/// `value_of(step)` returns the value of a step's variable.
 template <class Lookup>
 [[nodiscard]] integer evaluate(const expression& formula, const Lookup& value_of) {
-  std::vector<integer> stack;
+  integer stack[2 * nesting_limit.most + 3] = {};  // a level of nesting holds back two values at most
+  std::size_t size = 0;
   for (const operation& next : formula) {
     if (next.call == nullptr) {
-      stack.push_back(next.variable.empty() ? next.constant : value_of(next.variable));
-      continue;
+      stack[size++] = next.variable.empty() ? next.constant : value_of(next);
+    } else if (--size; next.call->overflows(stack[size - 1], stack[size], &stack[size - 1])) {
+      throw_overflow();
     }
-    const integer right = stack.back();
-    stack.pop_back();
-    if (next.call->overflows(stack.back(), right, &stack.back())) throw_overflow();
   }
-  return stack.back();
+  return stack[0];
 }
 
-/// Removes a variable's name from the start of the text. Empty when none is there.
+/// Removes and returns a variable's name from the start of the text, or "" if there is none.
 inline std::string_view take_name(std::string_view& text) {
   std::string_view rest = text;
   consume(rest, "$");
@@ -81,8 +81,8 @@ class expression_reader {
   [[nodiscard]] expression read() {
     sum();
     if (!rest_.empty()) {
-      throw fault("unexpected " + cited(rest_) +
-                  "; the operators are + and -, and mul(a, b) and div(a, b) do the rest");
+      throw check_error("unexpected " + quote(rest_) +
+                        "; the operators are + and -, and mul(a, b) and div(a, b) do the rest");
     }
     return std::move(result_);
   }
@@ -94,20 +94,20 @@ class expression_reader {
   }
 
   void expect(std::string_view token) {
-    if (!accept(token)) throw fault("expected " + cited(token) + place());
+    if (!accept(token)) throw check_error("expected " + quote(token) + place());
   }
 
-  [[nodiscard]] std::string place() const { return rest_.empty() ? " at the end" : " before " + cited(rest_); }
+  [[nodiscard]] std::string place() const { return rest_.empty() ? " at the end" : " before " + quote(rest_); }
 
   static const function* named(std::string_view name) {
     for (const function& candidate : functions) {
       if (candidate.name == name) return &candidate;
     }
-    throw fault("there is no function " + cited(name) + "; there are add, sub, mul, div, min and max");
+    throw check_error("there is no function " + quote(name) + "; there are add, sub, mul, div, min and max");
   }
 
   void sum() {
-    nesting_limit.admit(depth_++);
+    nesting_limit.check(depth_++);
     operand();
     while (const char* const name = accept("+") ? "add" : accept("-") ? "sub" : nullptr) {
       operand();
@@ -140,17 +140,15 @@ class expression_reader {
     const bool negative = consume(rest_, "-");
     const bool starts_with_digit = !rest_.empty() && is_digit(rest_[0]);
     const int base = take_base();
-    if (!starts_with_digit || rest_.empty()) throw fault("expected a number or a variable" + place());
+    if (!starts_with_digit || rest_.empty()) throw check_error("expected a number or a variable" + place());
     const integer magnitude = take_digits(rest_, base);
     result_.push_back({nullptr, {}, negative ? -magnitude : magnitude});
   }
 
   int take_base() {
-    constexpr std::array<std::pair<std::string_view, int>, 5> prefixes{
-        {{"0x", 16}, {"0X", 16}, {"0b", 2}, {"0B", 2}, {"0o", 8}}};
-    for (const auto& [prefix, base] : prefixes) {
-      if (consume(rest_, prefix)) return base;
-    }
+    if (consume(rest_, "0x") || consume(rest_, "0X")) return 16;
+    if (consume(rest_, "0b") || consume(rest_, "0B")) return 2;
+    if (consume(rest_, "0o")) return 8;
     return rest_.size() > 1 && rest_[0] == '0' && is_digit(rest_[1]) ? 8 : 10;
   }
 

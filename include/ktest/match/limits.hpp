@@ -1,12 +1,12 @@
-// How large a pattern may be. Past these limits the reader would overflow its stack, or the C library's regcomp take
-// minutes: its time is quadratic in an expression's choices, and exponential in its ways to match nothing.
+// Limits on the size of a pattern. Beyond them the parser would overflow its stack, or the C library's regcomp would
+// take minutes: its time is quadratic in the number of choices, and exponential in the number of ways to match nothing.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <string>
 
-#include <ktest/match/diagnostic.hpp>
+#include <ktest/match/error.hpp>
 
 namespace ktest::detail::match {
 
@@ -15,12 +15,12 @@ struct limit {
   const char* of_what;
   const char* remedy;
 
-  [[noreturn]] void refuse() const {
-    throw fault("the pattern is past the limit of " + std::to_string(most) + " " + of_what + "\n" + remedy);
+  [[noreturn]] void fail() const {
+    throw check_error("the pattern is past the limit of " + std::to_string(most) + " " + of_what + "\n" + remedy);
   }
 
-  void admit(std::size_t amount) const {
-    if (amount > most) refuse();
+  void check(std::size_t amount) const {
+    if (amount > most) fail();
   }
 };
 
@@ -37,47 +37,47 @@ inline constexpr limit emptiness_limit{1'000, "ways to match nothing",
 inline constexpr limit step_limit{1'000'000, "steps back to find its variables",
                                   "let each variable match less, as [^,]+ does where .* stood"};
 
-/// What a regular expression comes to, once regcomp has written out its counts. Each operation throws past a limit.
+/// The size of a regular expression after regcomp has expanded its counts. Each operation throws at a limit.
 struct regex_cost {
   std::size_t size = 0;
   bool may_be_empty = true;
-  std::size_t edges = 0;  // ^, $ and those of words
+  std::size_t edges = 0;  // anchors: ^, $ and word boundaries
   std::size_t choices = 0;
-  std::size_t empty_ways = 1;  // through any stretch of it, at most
+  std::size_t empty_ways = 1;  // the most ways in which any part of it can match nothing
 
   [[nodiscard]] regex_cost then(const regex_cost& next) const {
-    return admitted({size + next.size, may_be_empty && next.may_be_empty, edges + next.edges, choices + next.choices,
-                     empty_ways * next.empty_ways});
+    return checked({size + next.size, may_be_empty && next.may_be_empty, edges + next.edges, choices + next.choices,
+                    empty_ways * next.empty_ways});
   }
 
   [[nodiscard]] regex_cost or_else(const regex_cost& other) const {
     const bool both = may_be_empty && other.may_be_empty;
-    return admitted({size + other.size, may_be_empty || other.may_be_empty, edges + other.edges,
-                     choices + other.choices + 1,
-                     both ? empty_ways + other.empty_ways : std::max(empty_ways, other.empty_ways)});
+    return checked({size + other.size, may_be_empty || other.may_be_empty, edges + other.edges,
+                    choices + other.choices + 1,
+                    both ? empty_ways + other.empty_ways : std::max(empty_ways, other.empty_ways)});
   }
 
-  /// So many times, then up to so many more, then perhaps without end.
+  /// Repeated `required` times, then up to `optional` more times, then without bound if `endless`.
   [[nodiscard]] regex_cost repeated(std::size_t required, std::size_t optional, bool endless) const {
     const std::size_t copies = std::max<std::size_t>(required + optional + (endless ? 1 : 0), 1);
-    repetition_limit.admit(size * copies);
+    repetition_limit.check(size * copies);
     regex_cost result{size * copies, may_be_empty || required == 0, edges * copies,
                       choices * copies + copies - required, empty_ways};
-    // Where no copy can be empty, a stretch lies within two of them.
+    // If no copy can be empty, a part that matches nothing spans two copies at most.
     for (std::size_t copy = 1; copy < (may_be_empty ? copies : std::min<std::size_t>(copies, 2)); ++copy) {
-      emptiness_limit.admit(result.empty_ways *= empty_ways);
+      emptiness_limit.check(result.empty_ways *= empty_ways);
     }
     if (may_be_empty) result.empty_ways *= (optional + 1) * (endless ? 2 : 1);
-    // regcomp copies a loop that takes no character for each set of the edges in it.
+    // regcomp copies a loop that consumes nothing once for each subset of its anchors.
     if (may_be_empty && endless) result.empty_ways <<= 2 * std::min<std::size_t>(edges, 8);
-    return admitted(result);
+    return checked(result);
   }
 
  private:
-  static regex_cost admitted(const regex_cost& cost) {
-    size_limit.admit(cost.size);
-    choice_limit.admit(cost.choices);
-    emptiness_limit.admit(cost.empty_ways);
+  static regex_cost checked(const regex_cost& cost) {
+    size_limit.check(cost.size);
+    choice_limit.check(cost.choices);
+    emptiness_limit.check(cost.empty_ways);
     return cost;
   }
 };

@@ -1,17 +1,15 @@
-// A pattern at work on one input: it reads the variables that it uses, and sets those that it defines.
+// Searches a text for one pattern, reading the variables that it uses and setting those that it defines.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include <ktest/match/characters.hpp>
-#include <ktest/match/diagnostic.hpp>
+#include <ktest/match/error.hpp>
 #include <ktest/match/expression.hpp>
 #include <ktest/match/number.hpp>
 #include <ktest/match/pattern.hpp>
@@ -20,23 +18,18 @@
 
 namespace ktest::detail::match {
 
-struct variable_value {
-  std::string_view text;  // in the input
-  integer number = 0;
-};
-
-/// By name. The names belong to the patterns that define them.
-using variable_values = std::unordered_map<std::string_view, variable_value>;
+/// Each variable's text, by name. That of a numeric variable is in the variable's format.
+using variable_values = support::stable_map<std::string_view>;
 
 class locator {
  public:
-  /// The input is canonical. Each variable that the pattern uses has a value, as parsing has made sure.
+  /// The input must be canonical. The parser has made sure that each variable that the pattern uses has a value.
   locator(const pattern& wanted, std::string_view input, variable_values& values)
       : wanted_(wanted), input_(input), values_(values) {
     for (const block& part : wanted_.blocks) {
       defines_ |= !part.defines.empty();
       for_each_use(part, [&](const std::string& name) {
-        for (const block& other : wanted_.blocks) feeds_itself_ |= other.defines == name;
+        for (const block& other : wanted_.blocks) uses_own_variable_ |= other.defines == name;
       });
     }
   }
@@ -44,20 +37,21 @@ class locator {
   /// The first match within the region, from `from` on. Both ends of the region count as the ends of a line.
   [[nodiscard]] std::optional<span> find(span region, std::size_t from) {
     if (wanted_.blocks.empty() && wanted_.terms.size() == 1 && !wanted_.terms[0].text.empty()) {
-      // Plain text, the usual case, is found sooner than a searcher is made.
+      // Plain text, the usual case, needs no searcher.
       const std::string& literal = wanted_.terms[0].text;
       const std::size_t at = find_text(input_.substr(0, region.end), literal, from);
       return at == nowhere ? std::nullopt : std::optional(span{at, at + literal.size()});
     }
-    if (!search_ || feeds_itself_) substitute();
-    if (vanished_) return std::nullopt;
+    if (!search_ || uses_own_variable_) substitute();
+    if (is_empty_) return std::nullopt;
     const std::string_view text = slice(input_, region);
     const std::optional<span> found = search_->find(text, from - region.begin);
     if (!found) return std::nullopt;
     for (const block& part : wanted_.blocks) {
       if (part.defines.empty()) continue;
       const std::string_view matched = slice(text, search_->matched_by(part.terms));
-      values_[part.defines] = {matched, part.numeric ? read_number(matched, part.format) : 0};
+      if (part.numeric) static_cast<void>(read_number(matched, part.format));  // reports an overflow here
+      values_.find_or_add(part.defines) = matched;
     }
     return span{region.begin + found->begin, region.begin + found->end};
   }
@@ -75,8 +69,8 @@ class locator {
   /// "with R = '%r1', N = 4\n" for the last search, or nothing when the pattern uses no variable.
   [[nodiscard]] std::string describe_values() const {
     std::string result;
-    for (const auto& [name, text] : used_) {
-      const std::string item = " " + std::string(name) + " = " + cited(text) + ",";
+    for (std::size_t index = 0; index < used_.size(); index += 2) {
+      const std::string item = " " + std::string(used_[index]) + " = " + quote(used_[index + 1]) + ",";
       if (!support::contains(result, item)) result += item;
     }
     if (result.empty()) return result;
@@ -88,26 +82,26 @@ class locator {
   void substitute() {
     used_.clear();
     const auto value_of = [&](const std::string& name) {
-      const variable_value& value = values_.at(name);
-      used_.emplace_back(name, value.text);
-      return value;
+      used_.push_back(name);
+      used_.push_back(*values_.find(name));
+      return used_.back();
     };
     std::vector<term> terms = wanted_.terms;
     try {
       for (const block& part : wanted_.blocks) {
-        if (!part.uses.empty()) terms[part.terms.begin].text = value_of(part.uses).text;
+        if (!part.uses.empty()) terms[part.terms.begin].text = value_of(part.uses);
         if (part.formula.empty()) continue;
-        const integer value = evaluate(part.formula, [&](const std::string& name) { return value_of(name).number; });
+        const integer value = evaluate(
+            part.formula, [&](const operation& step) { return read_number(value_of(step.variable), step.format); });
         terms[part.terms.begin].text = write_number(value, part.format);
       }
-    } catch (const fault& problem) {
-      throw fault(std::string(support::trim(problem.what() + ('\n' + describe_values()))));
+    } catch (const check_error& problem) {
+      throw check_error(std::string(support::trim(problem.what() + ('\n' + describe_values()))));
     }
     const auto is_empty_value = [&](const block& part) {
       return part.is_substituted() && terms[part.terms.begin].text.empty();
     };
-    vanished_ = terms.size() == wanted_.blocks.size() &&
-                std::all_of(wanted_.blocks.begin(), wanted_.blocks.end(), is_empty_value);
+    is_empty_ = terms.size() == wanted_.blocks.size() && support::all_of(wanted_.blocks, is_empty_value);
     search_.emplace(std::move(terms), defines_);
   }
 
@@ -115,9 +109,9 @@ class locator {
   std::string_view input_;
   variable_values& values_;
   bool defines_ = false;
-  bool feeds_itself_ = false;  // as [[#N:N+1]] does, so that each match changes the next search
-  bool vanished_ = false;      // nothing but variables with empty values, which matches nowhere rather than everywhere
-  std::vector<std::pair<std::string_view, std::string_view>> used_;
+  bool uses_own_variable_ = false;  // as [[#N:N+1]] does, so that each match changes the next search
+  bool is_empty_ = false;  // it has only variables with empty values, and so matches nowhere rather than everywhere
+  std::vector<std::string_view> used_;  // names and values, alternately
   std::optional<searcher> search_;
 };
 

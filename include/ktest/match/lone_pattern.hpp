@@ -1,101 +1,65 @@
-// One pattern anywhere in the input, for ktest::has, has_no and has_count.
+// One pattern that may match anywhere in a text, for ktest::has, has_no and has_count.
 #pragma once
 
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
-#include <variant>
-#include <vector>
 
-#include <ktest/match/characters.hpp>
-#include <ktest/match/diagnostic.hpp>
-#include <ktest/match/directive.hpp>
 #include <ktest/match/locator.hpp>
-#include <ktest/match/pattern.hpp>
+#include <ktest/match/parse.hpp>
 #include <ktest/match/report.hpp>
-#include <ktest/match/variables.hpp>
 #include <ktest/support/text.hpp>
 
 namespace ktest::detail::match {
 
-class lone_pattern {
- public:
-  lone_pattern(std::string written, pattern wanted) : written_(std::move(written)), wanted_(std::move(wanted)) {}
-
-  /// Calls check(locator, whole input), which throws a fault when it is not satisfied.
-  template <class Check>
-  [[nodiscard]] std::optional<diagnostic> judge(std::string_view input, const Check& check) const {
-    const std::string text = canonical(input);
-    variable_values values;
-    locator search(wanted_, text, values);
-    try {
-      check(search, span{0, text.size()});
-      return std::nullopt;
-    } catch (const fault& problem) {
-      return diagnostic{0, written_, problem.what()};
-    }
-  }
-
- private:
-  std::string written_;
-  pattern wanted_;
-};
-
-/// An empty pattern, a line break and a variable that the pattern does not define itself are errors.
-[[nodiscard]] inline std::variant<lone_pattern, diagnostic> parse_pattern(std::string_view text) {
-  const std::string written(support::trim(text));
-  try {
+/// Stores the pattern as the only directive. Throws a `diagnostic` if it is empty, has a line break, or uses a variable
+/// that it does not define.
+inline void parse_lone_pattern(std::string_view text, bool is_negative, const dialect& rules, parsed_directives& into) {
+  directive& only = into.all.add(
+      {{0, std::string(support::trim(text))}, is_negative ? directive::kind::excluded : directive::kind::plain});
+  into.order.push_back(0);
+  at_directive(only.where, [&] {
     const std::string source = pattern_source(text);
-    if (source.empty()) throw fault("the pattern is empty, so it would match anything\nwrite the text to look for");
-    fragment_cache cache;
-    pattern wanted = pattern_reader(source, 0, cache).read();
-    declarations().resolve(wanted, 0);
-    for (const block& part : wanted.blocks) {
+    if (source.empty())
+      throw check_error("the pattern is empty, so it would match anything\nwrite the text to look for");
+    only.wanted = pattern_reader(source, 0, into.cache).read();
+    declarations().resolve(only.wanted, 0);
+    for (const block& part : only.wanted.blocks) {
       for_each_use(part, [](const std::string& name) {
-        throw fault("undefined variable " + cited(name) + "\na pattern on its own sees only the string variables " +
-                    "that it defines itself; use directives to carry a value from one match to another");
+        throw check_error("undefined variable " + quote(name) +
+                          "\na pattern on its own sees only the string variables " +
+                          "that it defines itself; use directives to carry a value from one match to another");
       });
     }
-    return lone_pattern(written, std::move(wanted));
-  } catch (const fault& problem) {
-    return diagnostic{0, written, problem.what()};
+    if (is_negative) require_possible(only.wanted, rules);
+  });
+}
+
+/// Counts matches that do not overlap; several may share a line. Throws `check_error` if the count is wrong.
+inline void run_lone_pattern(const pattern& wanted, long long expected, std::string_view input) {
+  const std::string text = canonical(input);
+  const span whole{0, text.size()};
+  variable_values values;
+  locator search(wanted, text, values);
+  if (expected == script::at_least_once) {
+    if (search.find(whole)) return;
+    throw check_error(report_missing(search, whole, "no match for " + quote(wanted.source)));
   }
-}
-
-[[nodiscard]] inline std::optional<diagnostic> expect_present(const lone_pattern& wanted, std::string_view input) {
-  return wanted.judge(input, [](locator& search, span whole) {
-    if (!search.find(whole)) {
-      throw fault(report_missing(search, whole, "no match for " + cited(search.wanted().source)));
-    }
-  });
-}
-
-/// Exactly so many matches that do not overlap. Several may share a line.
-[[nodiscard]] inline std::optional<diagnostic> expect_count(const lone_pattern& wanted, std::string_view input,
-                                                            long long expected) {
-  return wanted.judge(input, [&](locator& search, span whole) {
-    if (expected < 0) throw fault("the count " + std::to_string(expected) + " is negative\ngive 0 or more");
-    long long count = 0;
-    std::vector<mark> marks;  // the first few matches, and the first one too many
-    for (std::size_t from = 0; from <= whole.end;) {
-      const std::optional<span> found = search.find(whole, from);
-      if (!found) break;
-      ++count;
-      if (count <= 3 || count - 1 == expected) marks.push_back({found->begin, "match " + std::to_string(count)});
-      from = found->end + (found->begin == found->end ? 1 : 0);
-    }
-    if (count == expected) return;
-    const std::string headline = "found " + cited(search.wanted().source) + " " +
-                                 support::counted(static_cast<unsigned long long>(count), "time") + ", but expected " +
-                                 (expected == 0 ? "none" : std::to_string(expected));
-    throw fault(count == 0 ? report_missing(search, whole, headline) : report(search, headline, marks));
-  });
-}
-
-[[nodiscard]] inline std::optional<diagnostic> expect_absent(const lone_pattern& wanted, std::string_view input) {
-  return expect_count(wanted, input, 0);
+  long long count = 0;
+  annotation_list notes;  // the first few matches, and the first one too many
+  for (std::size_t from = 0; from <= whole.end;) {
+    const std::optional<span> found = search.find(whole, from);
+    if (!found) break;
+    ++count;
+    if (count <= 3 || count - 1 == expected) notes.add({found->begin, "match " + std::to_string(count)});
+    from = found->end + (found->begin == found->end ? 1 : 0);
+  }
+  if (count == expected) return;
+  const std::string headline = "found " + quote(wanted.source) + " " +
+                               support::counted(static_cast<unsigned long long>(count), "time") + ", but expected " +
+                               (expected == 0 ? "none" : std::to_string(expected));
+  throw check_error(count == 0 ? report_missing(search, whole, headline) : report(search, headline, notes));
 }
 
 }  // namespace ktest::detail::match

@@ -1,8 +1,7 @@
-// The line that comes closest to a pattern which matched nowhere.
+// Finds the line that is most similar to a pattern that did not match.
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -12,12 +11,13 @@
 
 #include <ktest/match/characters.hpp>
 #include <ktest/match/posix_regex.hpp>
+#include <ktest/support/tables.hpp>
 
 namespace ktest::detail::match {
 
 struct resemblance {
-  std::size_t edits;   // that would make the word appear in the line
-  std::size_t column;  // about where it then would
+  std::size_t edits;   // needed to make the word appear in the line
+  std::size_t column;  // roughly where it would then start
 };
 
 /// Approximate search for the first 64 characters of a word, by Myers's bit-parallel algorithm: a column of the
@@ -50,17 +50,17 @@ class fuzzy_word {
 
  private:
   std::size_t size_;
-  std::array<std::uint64_t, 256> places_{};  // for each character, where the word has it
+  std::uint64_t places_[256] = {};  // for each character, where the word has it
 };
 
-/// A place in the first line of the region that needs the fewest edits to hold all these literals, none of them empty.
-/// Nothing when more than half of their characters would have to change.
+/// A position in the first line of the region that needs the fewest edits to contain all the literals, which must not
+/// be empty. Returns nothing if more than half of their characters would have to change.
 [[nodiscard]] inline std::optional<std::size_t> nearest_place(const std::vector<std::string>& literals,
                                                               std::string_view input, span region) {
   constexpr std::size_t reach = std::size_t{1} << 20U;  // a hint from farther away is not worth the wait
-  const std::vector<fuzzy_word> words(literals.begin(), literals.end());
+  support::stable_list<fuzzy_word> words;
   std::size_t characters = 0;
-  for (const fuzzy_word& word : words) characters += word.size();
+  for (const std::string& literal : literals) characters += words.emplace(std::string_view(literal)).size();
 
   std::optional<std::size_t> place;
   std::size_t too_many = words.empty() ? 0 : characters / 2 + 1;

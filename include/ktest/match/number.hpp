@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include <ktest/match/characters.hpp>
-#include <ktest/match/diagnostic.hpp>
+#include <ktest/match/error.hpp>
 
 namespace ktest::detail::match {
 
@@ -16,7 +16,7 @@ __extension__ using integer = __int128;
 
 struct number_format {
   char conversion = 'u';   // u, d, x or X, as in printf
-  unsigned precision = 0;  // the least number of digits
+  unsigned precision = 0;  // the minimum number of digits
   bool prefixed = false;   // by 0x
 
   [[nodiscard]] int base() const { return upper_case(conversion) == 'X' ? 16 : 10; }
@@ -31,10 +31,10 @@ struct number_format {
 };
 
 [[noreturn]] inline void throw_overflow() {
-  throw fault("overflow: a number does not fit in 128 bits\nmatch it as text, with a string variable");
+  throw check_error("overflow: a number does not fit in 128 bits\nmatch it as text, with a string variable");
 }
 
-/// The value of a digit in any base, and more than any base for other characters.
+/// The value of a digit in any base up to 36. Other characters give 36.
 [[nodiscard]] constexpr int digit_value(char c) {
   return is_digit(c) ? c - '0' : is_letter(c) ? upper_case(c) - 'A' + 10 : 36;
 }
@@ -62,15 +62,15 @@ inline integer take_digits(std::string_view& text, int base) {
 /// The value of a text that any_number() matches.
 [[nodiscard]] inline integer read_number(std::string_view text, const number_format& format) {
   const bool negative = consume(text, "-");
-  if (format.prefixed) consume(text, "0x");
+  consume(text, "0x");
   const integer magnitude = take_digits(text, format.base());
   return negative ? -magnitude : magnitude;
 }
 
 [[nodiscard]] inline std::string write_number(integer value, const number_format& format) {
   if (value < 0 && format.conversion != 'd') {
-    throw fault("overflow: the value " + write_number(value, {'d'}) + " is negative, but its format " +
-                format.spelling() + " is unsigned\nwrite [[#%d, ...]] for a signed number");
+    throw check_error("overflow: the value " + write_number(value, {'d'}) + " is negative, but its format " +
+                      format.spelling() + " is unsigned\nwrite [[#%d, ...]] for a signed number");
   }
   const std::string_view digits = format.conversion == 'X' ? "0123456789ABCDEF" : "0123456789abcdef";
   std::string result;

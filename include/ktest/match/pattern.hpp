@@ -9,7 +9,7 @@
 #include <vector>
 
 #include <ktest/match/characters.hpp>
-#include <ktest/match/diagnostic.hpp>
+#include <ktest/match/error.hpp>
 #include <ktest/match/expression.hpp>
 #include <ktest/match/limits.hpp>
 #include <ktest/match/number.hpp>
@@ -19,15 +19,15 @@
 
 namespace ktest::detail::match {
 
-/// A [[...]] that takes a value from earlier directives, leaves one for later ones, or both.
+/// A [[...]] that uses a variable of an earlier directive, defines one, or both.
 struct block {
-  span terms;  // one literal, still empty, when the block is substituted
+  span terms;  // if the block is substituted, one empty literal that receives the value
   bool numeric = false;
   std::string defines{};
   std::string uses{};    // a string variable
   expression formula{};  // a numeric block's value; empty for any number
   number_format format{};
-  bool format_stated = false;  // else the formula's variables lend theirs, when the script is resolved
+  bool format_stated = false;  // if not, it is taken from the formula's variables when the script is resolved
 
   [[nodiscard]] bool is_substituted() const { return !uses.empty() || !formula.empty(); }
 };
@@ -36,6 +36,7 @@ struct pattern {
   std::string source;
   std::vector<term> terms{};
   std::vector<block> blocks{};
+  std::string plain{};  // the source with '\n' in place of each {{...}} and [[...]]
 };
 
 /// Calls visit(name) for each variable whose value the block needs.
@@ -53,18 +54,24 @@ class pattern_reader {
   pattern_reader(std::string source, int line, fragment_cache& cache)
       : result_{std::move(source)}, rest_(result_.source), line_(line), cache_(cache) {}
 
-  [[nodiscard]] pattern read() {
+  /// With `fills_line` the pattern must match a whole line, apart from spaces at its ends.
+  [[nodiscard]] pattern read(bool fills_line = false) {
+    if (fills_line) append_regex(result_.terms, "^ *", cache_);
     while (!rest_.empty()) {
       if (consume(rest_, "{{")) {
         regex();
+        result_.plain += '\n';
       } else if (!support::starts_with(rest_, "[[[") && consume(rest_, "[[")) {  // [[[x]]] is [[x]] in brackets
         variable_block(take_block());
+        result_.plain += '\n';
       } else {
         const std::size_t end = std::min(rest_.find("{{", 1), rest_.find("[[", 1));
         result_.terms.push_back({term::kind::literal, std::string(take(rest_, end))});
+        result_.plain += result_.terms.back().text;
       }
-      part_limit.admit(std::max(result_.terms.size(), result_.blocks.size()));
+      part_limit.check(std::max(result_.terms.size(), result_.blocks.size()));
     }
+    if (fills_line) append_regex(result_.terms, " *$", cache_);
     static_cast<void>(cost_of(result_.terms, {0, result_.terms.size()}));
     return std::move(result_);
   }
@@ -73,13 +80,13 @@ class pattern_reader {
   void regex() {
     const std::size_t end = rest_.find("}}");
     if (end == nowhere) {
-      throw fault("a '{{' has no '}}'\nclose the regular expression, or write {{[{][{]}} for two braces");
+      throw check_error("a '{{' has no '}}'\nclose the regular expression, or write {{[{][{]}} for two braces");
     }
     append_regex(result_.terms, take(rest_, end), cache_);
     consume(rest_, "}}");
   }
 
-  /// The text up to the ]] that closes the block, passing over a regular expression's own brackets.
+  /// Takes the text up to the ]] that closes the block, skipping a regular expression's own brackets.
   std::string_view take_block() {
     int depth = 0;
     for (std::size_t at = 0; at < rest_.size() && depth >= 0; ++at) {
@@ -87,7 +94,7 @@ class pattern_reader {
       depth += rest_[at] == '[' ? 1 : rest_[at] == ']' ? -1 : 0;
       if (rest_[at] == '\\') ++at;
     }
-    throw fault(
+    throw check_error(
         "a '[[' has no ']]', or the brackets between them do not pair up\n"
         "close the variable, or write {{\\[\\[}} for two brackets");
   }
@@ -102,10 +109,10 @@ class pattern_reader {
       } else {
         string_block(next, content);
       }
-    } catch (const fault& problem) {
-      throw fault("in " + cited("[[" + std::string(content) + "]]") + ": " + problem.what());
+    } catch (const check_error& problem) {
+      throw check_error("in " + quote("[[" + std::string(content) + "]]") + ": " + problem.what());
     }
-    if (next.is_substituted()) result_.terms.emplace_back();
+    if (next.is_substituted()) result_.terms.push_back({});
     next.terms.end = result_.terms.size();
     if (next.is_substituted() || !next.defines.empty()) result_.blocks.push_back(std::move(next));
   }
@@ -113,9 +120,9 @@ class pattern_reader {
   static std::string whole_name(std::string_view text) {
     std::string_view rest = text;
     if (take_name(rest).empty() || !rest.empty()) {
-      throw fault(cited(text) +
-                  " is not a variable's name\nwrite [[NAME:regex]] to define a variable and [[NAME]] to " +
-                  "use it; a name is letters, digits and _, and numbers and sums need [[#...]]");
+      throw check_error(quote(text) +
+                        " is not a variable's name\nwrite [[NAME:regex]] to define a variable and [[NAME]] to " +
+                        "use it; a name is letters, digits and _, and numbers and sums need [[#...]]");
     }
     return std::string(text);
   }
@@ -127,9 +134,11 @@ class pattern_reader {
       if (!content.empty()) append_regex(result_.terms, content, cache_);
       return;
     }
-    const auto defines_it = [&](const block& earlier) { return !earlier.numeric && earlier.defines == name; };
-    const auto definition = std::find_if(result_.blocks.rbegin(), result_.blocks.rend(), defines_it);
-    if (definition == result_.blocks.rend()) {
+    const block* definition = nullptr;
+    for (const block& earlier : result_.blocks) {
+      if (!earlier.numeric && earlier.defines == name) definition = &earlier;
+    }
+    if (definition == nullptr) {
       next.uses = name;
     } else {
       result_.terms.push_back({term::kind::repetition, {}, {}, definition->terms});
@@ -142,7 +151,8 @@ class pattern_reader {
     const int sign = consume(content, "+") ? 1 : consume(content, "-") ? -1 : 0;
     const int offset_sign = sign != 0 && consume(content, "-") ? -sign : sign;
     if (!named || content.empty() != (sign == 0) || !std::all_of(content.begin(), content.end(), is_digit)) {
-      throw fault("only [[@LINE]], [[@LINE+n]] and [[@LINE-n]] start with @\nwrite [[#@LINE ...]] for other sums");
+      throw check_error(
+          "only [[@LINE]], [[@LINE+n]] and [[@LINE-n]] start with @\nwrite [[#@LINE ...]] for other sums");
     }
     next.numeric = true;
     next.formula = {{nullptr, {}, line_ + 1}, {nullptr, {}, offset_sign * take_digits(content, 10)}, {&functions[0]}};
@@ -176,12 +186,13 @@ class pattern_reader {
     next.format_stated = rest.size() == 1 && support::contains("udxX", rest);
     if (next.format_stated) format.conversion = take(rest, 1)[0];
     if (!opened || !rest.empty() || format.precision > max_repetitions || (format.prefixed && format.base() != 16)) {
-      throw fault(cited(written) + " is not a format\nwrite %u, %d, %x or %X; %#x adds 0x, and %.8x pads with zeros");
+      throw check_error(quote(written) +
+                        " is not a format\nwrite %u, %d, %x or %X; %#x adds 0x, and %.8x pads with zeros");
     }
   }
 
   pattern result_;
-  std::string_view rest_;  // of its source
+  std::string_view rest_;  // the unread part of its source
   int line_;
   fragment_cache& cache_;
 };

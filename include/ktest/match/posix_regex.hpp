@@ -3,7 +3,6 @@
 
 #include <regex.h>
 
-#include <array>
 #include <clocale>
 #include <cstddef>
 #include <limits>
@@ -11,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include <ktest/match/diagnostic.hpp>
+#include <ktest/match/error.hpp>
 
 namespace ktest::detail::match {
 
@@ -24,7 +23,7 @@ struct span {
   return text.substr(part.begin, part.end - part.begin);
 }
 
-/// Puts this thread in the "C" locale, where a character is a byte and a range goes by its codes.
+/// Switches this thread to the "C" locale, in which a character is a byte and ranges follow byte values.
 class classic_locale {
  public:
   classic_locale() : previous_(::uselocale(classic())) {}
@@ -41,26 +40,26 @@ class classic_locale {
   locale_t previous_;
 };
 
-/// Ties an expression to the start of the window. Unlike ^, it does not match again after each line break.
+/// Anchors an expression at the start of the window. Unlike ^, it does not match after a line break.
 inline constexpr const char* at_window_start = "\\`";
 
-/// An extended regular expression. It sees only a window of the text, except that ^ and $ hold at the window's edges
-/// just where they hold in the whole text. A search costs no more than the bytes that it reads.
+/// A POSIX extended regular expression that searches a window of a text. At the window's edges, ^ and $ match only if
+/// they would in the whole text. A search costs no more than the bytes that it reads.
 class posix_regex {
  public:
   explicit posix_regex(const std::string& source) {
     const classic_locale locale;
     if (const int error = ::regcomp(&compiled_, source.c_str(), REG_EXTENDED | REG_NEWLINE); error != 0) {
-      std::array<char, 128> text{};
-      ::regerror(error, &compiled_, text.data(), text.size());
-      throw fault(text.data());
+      char text[128];
+      ::regerror(error, &compiled_, text, sizeof text);
+      throw check_error(text);
     }
   }
   posix_regex(const posix_regex&) = delete;
   posix_regex& operator=(const posix_regex&) = delete;
   ~posix_regex() { ::regfree(&compiled_); }
 
-  /// The longest of the leftmost matches.
+  /// Returns the leftmost, longest match.
   [[nodiscard]] std::optional<span> find(std::string_view text, span window) const { return execute(text, window, 1); }
 
   /// Stops as soon as the answer is known.
@@ -70,7 +69,7 @@ class posix_regex {
   [[nodiscard]] std::optional<span> execute(std::string_view text, span window, std::size_t positions) const {
     const std::size_t size = window.end - window.begin;
     if (size >= static_cast<std::size_t>(std::numeric_limits<regoff_t>::max())) {
-      throw fault("the text is too long for a regular expression\ndivide it with CHECK-LABEL");
+      throw check_error("the text is too long for a regular expression\ndivide it with CHECK-LABEL");
     }
     int flags = REG_STARTEND;
     if (window.begin > 0 && text[window.begin - 1] != '\n') flags |= REG_NOTBOL;

@@ -1,20 +1,19 @@
-// Regular expressions in FileCheck's dialect become terms. The C library is never given one as written: it would
-// accept what FileCheck refuses (a**, a|), and read \w, \s, \b and a{,2} otherwise.
+// Parses FileCheck's regular expressions into terms. They are never passed to the C library as written, which would
+// accept what FileCheck rejects (a**, a|), and give \w, \s, \b and a{,2} another meaning.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
-#include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include <ktest/match/characters.hpp>
-#include <ktest/match/diagnostic.hpp>
+#include <ktest/match/error.hpp>
 #include <ktest/match/limits.hpp>
 #include <ktest/match/term.hpp>
+#include <ktest/support/ranges.hpp>
 #include <ktest/support/text.hpp>
 
 namespace ktest::detail::match {
@@ -24,19 +23,25 @@ inline constexpr unsigned max_repetitions = 255;  // POSIX's RE_DUP_MAX, and Fil
 /// One character, bracket expression, anchor or group, with its repetition.
 struct regex_atom {
   regex_part part;
-  std::optional<char> literal{};  // when it matches just this character
+  std::string literal{};  // the character, if it matches only that one
 };
+
+using regex_atoms = support::stable_list<regex_atom>;
 
 class regex_reader {
  public:
   explicit regex_reader(std::string_view source) : rest_(source) {}
 
-  /// The atoms in order; or one for the whole, when alternatives or back-references tie them together.
-  [[nodiscard]] std::vector<regex_atom> read() {
-    std::vector<regex_atom> atoms = sequence();
+  /// Returns the atoms in order, or a single one if alternatives or back-references tie them together.
+  [[nodiscard]] regex_atoms read() {
+    regex_atoms atoms = sequence();
     const auto refers = [](const regex_atom& atom) { return atom.part.has_references; };
-    if (next_is("|") || std::any_of(atoms.begin(), atoms.end(), refers)) atoms = {group(atoms)};
-    if (!rest_.empty()) throw fault("a ')' has no '('; for the character itself write \\)");
+    if (next_is("|") || support::any_of(atoms, refers)) {
+      regex_atom whole = group(atoms);
+      atoms = {};
+      atoms.add(std::move(whole));
+    }
+    if (!rest_.empty()) throw check_error("a ')' has no '('; for the character itself write \\)");
     return atoms;
   }
 
@@ -49,20 +54,20 @@ class regex_reader {
     return next_is("*+?") || (next_is("{") && rest_.size() > 1 && is_digit(rest_[1]));
   }
 
-  std::vector<regex_atom> sequence() {
-    std::vector<regex_atom> atoms;
-    while (!rest_.empty() && !next_is("|)")) atoms.push_back(repeated(atom()));
-    const bool at_stray_parenthesis = depth_ == 0 && next_is(")");  // for which read() has better words
+  regex_atoms sequence() {
+    regex_atoms atoms;
+    while (!rest_.empty() && !next_is("|)")) atoms.add(repeated(atom()));
+    const bool at_stray_parenthesis = depth_ == 0 && next_is(")");  // read() has a better message for it
     if (atoms.empty() && !at_stray_parenthesis) {
-      throw fault("it, or one of its alternatives, is empty; write (x)? for something optional");
+      throw check_error("it, or one of its alternatives, is empty; write (x)? for something optional");
     }
     return atoms;
   }
 
   /// This alternative and those that follow it, in parentheses.
-  regex_atom group(const std::vector<regex_atom>& first) {
+  regex_atom group(const regex_atoms& first) {
     regex_part whole{"("};
-    const auto add = [&](const std::vector<regex_atom>& alternative) {
+    const auto add = [&](const regex_atoms& alternative) {
       regex_cost cost{1};  // for the bar or the parenthesis before it
       for (const regex_atom& next : alternative) {
         whole.append(next.part);
@@ -81,35 +86,36 @@ class regex_reader {
 
   regex_atom atom() {
     if (at_repetition()) {
-      throw fault(cited(rest_.substr(0, 1)) + " has nothing to repeat; for the character itself put \\ before it");
+      throw check_error(quote(rest_.substr(0, 1)) +
+                        " has nothing to repeat; for the character itself put \\ before it");
     }
     if (consume(rest_, "(")) return parenthesised();
     if (consume(rest_, "[[:<:]]")) return edge("\\<", &regex_part::has_word_edge);
     if (consume(rest_, "[[:>:]]")) return edge("\\>", &regex_part::has_word_edge);
     if (next_is("^$")) return edge(take(rest_, 1), &regex_part::has_line_edge);
     if (next_is("[")) return bracket_expression();
-    if (consume(rest_, ".")) return {{"[^\n]"}};  // the C library's dot passes over NUL
+    if (consume(rest_, ".")) return {{"[^\n]"}};  // the C library's dot does not match NUL
     if (consume(rest_, "\\")) {
-      if (rest_.empty()) throw fault("it ends in a backslash; for the character itself write \\\\");
+      if (rest_.empty()) throw check_error("it ends in a backslash; for the character itself write \\\\");
       if (next_is("123456789")) return reference();
-      // FileCheck takes these for plain letters, so that a -NOT with one holds whatever the code is.
+      // FileCheck reads these as plain letters, so a -NOT that has one always passes.
       if (next_is("dDwWsSbB")) {
-        throw fault("POSIX has no \\" + std::string(rest_.substr(0, 1)) +
-                    "; write [0-9] for \\d, [[:alnum:]_] for \\w, " +
-                    "[[:space:]] for \\s, and [[:<:]] or [[:>:]] for \\b");
+        throw check_error("POSIX has no \\" + std::string(rest_.substr(0, 1)) +
+                          "; write [0-9] for \\d, [[:alnum:]_] for \\w, " +
+                          "[[:space:]] for \\s, and [[:<:]] or [[:>:]] for \\b");
       }
     }
     const std::string_view character = take(rest_, 1);
-    return {{escaped(character)}, character[0]};
+    return {{escaped(character)}, std::string(character)};
   }
 
   regex_atom parenthesised() {
     constexpr const char* unclosed = "a '(' has no ')'; for the character itself write \\(";
-    if (rest_.empty()) throw fault(unclosed);
-    nesting_limit.admit(++depth_);
-    regex_atom result = group(next_is(")") ? std::vector<regex_atom>() : sequence());
+    if (rest_.empty()) throw check_error(unclosed);
+    nesting_limit.check(++depth_);
+    regex_atom result = group(next_is(")") ? regex_atoms() : sequence());
     --depth_;
-    if (!consume(rest_, ")")) throw fault(unclosed);
+    if (!consume(rest_, ")")) throw check_error(unclosed);
     return result;
   }
 
@@ -121,14 +127,14 @@ class regex_reader {
 
   regex_atom reference() {
     const char number = take(rest_, 1)[0];
-    if (number == '9') throw fault("back-references go up to \\8; use a variable instead");
+    if (number == '9') throw check_error("back-references go up to \\8; use a variable instead");
     regex_atom result{{{'\\', static_cast<char>(number + 1)}}};  // read() puts one more group around the whole
     result.part.has_references = true;
     result.part.cost.may_be_empty = has_empty_group_;
     return result;
   }
 
-  /// Both dialects follow POSIX here, so this only finds the end, and regcomp judges the content.
+  /// Both dialects follow POSIX here, so this only finds the end, and regcomp validates the content.
   regex_atom bracket_expression() {
     const bool negated = support::starts_with(rest_, "[^");
     const std::size_t first = negated ? 2 : 1;
@@ -138,24 +144,24 @@ class regex_reader {
       const bool named = opening == "[:" || opening == "[." || opening == "[=";
       at = named ? std::min(rest_.find(std::string{opening[1], ']'}, at + 2), rest_.size()) + 2 : at + 1;
     }
-    if (at >= rest_.size()) throw fault("a '[' has no ']'; for the character itself write \\[");
+    if (at >= rest_.size()) throw check_error("a '[' has no ']'; for the character itself write \\[");
 
     const std::string_view source = take(rest_, at + 1);
     regex_atom result{{std::string(source)}};
     const auto before_line_feed = [](char c) { return static_cast<unsigned char>(c) <= '\n'; };
     result.part.spans_lines =
         !negated && (support::contains(source, "[:space:]") || support::contains(source, "[:cntrl:]") ||
-                     std::any_of(source.begin(), source.end(), before_line_feed));
+                     support::any_of(source, before_line_feed));
     return result;
   }
 
   regex_atom repeated(regex_atom base) {
     if (!at_repetition()) return base;
-    if (base.part.source == "^") throw fault("'^' cannot be repeated; for the character itself write \\^");
+    if (base.part.source == "^") throw check_error("'^' cannot be repeated; for the character itself write \\^");
     const std::string_view start = rest_;
     span times{next_is("+") ? 1U : 0U, next_is("?") ? 1 : nowhere};
     if (take(rest_, 1) == "{") times = bounds();
-    if (at_repetition()) throw fault("one repetition follows another; every repetition takes as much as it can");
+    if (at_repetition()) throw check_error("one repetition follows another; every repetition takes as much as it can");
 
     const std::string_view source = base.part.source;
     if (source == "$" || source == "\\<" || source == "\\>") {  // which the C library will not repeat
@@ -163,15 +169,15 @@ class regex_reader {
     }
     const bool endless = times.end == nowhere;
     if (endless && base.part.has_references && base.part.cost.may_be_empty) {  // regexec would never return
-      throw fault("it repeats a back-reference that may be empty; let each group before it match something");
+      throw check_error("it repeats a back-reference that may be empty; let each group before it match something");
     }
     base.part.cost = base.part.cost.repeated(times.begin, endless ? 0 : times.end - times.begin, endless);
     base.part.source += start.substr(0, start.size() - rest_.size());
-    base.literal.reset();
+    base.literal.clear();
     return base;
   }
 
-  /// The two numbers of {m}, {m,} or {m,n}, after the brace. That of {m,} ends nowhere.
+  /// Reads the bounds of {m}, {m,} or {m,n}, after the brace. The upper bound of {m,} is `nowhere`.
   span bounds() {
     const auto number = [&] {
       return support::parse_integer<std::size_t>(take_while(rest_, is_digit)).value_or(nowhere);
@@ -181,15 +187,16 @@ class regex_reader {
     const bool endless = is_range && next_is("}");
     const std::size_t most = is_range && !endless ? number() : least;
     if (!consume(rest_, "}")) {
-      throw fault("a count has no '}'; the first }} ends the expression, so write {{(x{2})}} for {{x{2}}}");
+      throw check_error("a count has no '}'; the first }} ends the expression, so write {{(x{2})}} for {{x{2}}}");
     }
-    if (least > most || most > max_repetitions) throw fault("a count must be {m}, {m,} or {m,n} with m <= n <= 255");
+    if (least > most || most > max_repetitions)
+      throw check_error("a count must be {m}, {m,} or {m,n} with m <= n <= 255");
     return {least, endless ? nowhere : most};
   }
 
   std::string_view rest_;
   std::size_t depth_ = 0;
-  bool has_empty_group_ = false;  // one that has ended may match nothing
+  bool has_empty_group_ = false;  // some group that has been closed can match nothing
 };
 
 /// Appends the terms of a regular expression. Its plain characters become literals, which are far faster to find.
@@ -198,20 +205,18 @@ inline void append_regex(std::vector<term>& terms, std::string_view source, frag
     bool after_literal = false;
     regex_cost total = cost_of(terms, {0, terms.size()});
     for (regex_atom& atom : regex_reader(source).read()) {
-      total = total.then(atom.part.cost);  // before regcomp is given it
-      if (atom.literal) {
-        if (!after_literal) terms.emplace_back();
-        terms.back().text += *atom.literal;
+      total = total.then(atom.part.cost);  // checks the limits before regcomp sees it
+      if (atom.literal.empty()) {
+        terms.push_back({term::kind::regex, {}, &cache.find_or_add(atom.part.source, atom.part)});
       } else {
-        std::shared_ptr<const fragment>& compiled = cache[atom.part.source];
-        if (!compiled) compiled = std::make_shared<const fragment>(std::move(atom.part));
-        terms.push_back({term::kind::regex, {}, compiled});
+        if (!after_literal) terms.push_back({});
+        terms.back().text += atom.literal;
       }
-      after_literal = atom.literal.has_value();
+      after_literal = !atom.literal.empty();
     }
-  } catch (const fault& problem) {
-    throw fault("bad regular expression " + cited(source) + ": " + problem.what() +
-                "\nregular expressions are POSIX extended ones; {LITERAL} before the colon turns them off");
+  } catch (const check_error& problem) {
+    throw check_error("bad regular expression " + quote(source) + ": " + problem.what() +
+                      "\nregular expressions are POSIX extended ones; {LITERAL} before the colon turns them off");
   }
 }
 

@@ -1,7 +1,7 @@
 // Finds the leftmost, longest match of a pattern's terms, by the cheapest of three means:
 //
-//  1. memmem passes over the lines that lack one of the pattern's literals;
-//  2. on the other lines the terms are walked from each place, which needs nothing compiled for this pattern;
+//  1. memmem skips the lines that lack one of the pattern's literals;
+//  2. on the other lines the terms are matched one by one (walk.hpp), which needs no regcomp for this pattern;
 //  3. once that has cost about as much as regcomp would, the whole pattern becomes one regular expression.
 #pragma once
 
@@ -18,6 +18,7 @@
 #include <ktest/match/posix_regex.hpp>
 #include <ktest/match/term.hpp>
 #include <ktest/match/walk.hpp>
+#include <ktest/support/ranges.hpp>
 #include <ktest/support/text.hpp>
 
 namespace ktest::detail::match {
@@ -26,13 +27,14 @@ namespace ktest::detail::match {
   return piece.regex ? piece.regex->part().spans_lines : support::contains(piece.text, "\n");
 }
 
-/// The texts that every match holds: the runs of literal terms, in order.
+/// The runs of literal terms, in order. Every match contains them.
 [[nodiscard]] inline std::vector<std::string> literal_runs(const std::vector<term>& terms) {
   std::vector<std::string> runs;
   bool in_run = false;
   for (const term& piece : terms) {
     if (!piece.text.empty()) {
-      (in_run ? runs.back() : runs.emplace_back()) += piece.text;
+      if (!in_run) runs.push_back("");
+      runs.back() += piece.text;
       in_run = true;
     } else if (piece.what != term::kind::literal) {
       in_run = false;
@@ -41,13 +43,13 @@ namespace ktest::detail::match {
   return runs;
 }
 
-/// Terms as one regular expression. It matches all that they do, and more where it cannot say what they say.
+/// The terms as one regular expression. Unless it is `exact`, it also matches texts that they do not.
 struct outline {
   std::string source;
   bool exact = true;
 };
 
-/// `moved` terms are being repeated somewhere else, where their ^ and $ need not hold.
+/// `moved` terms are repeated by a variable at another position, where their ^ and $ need not hold.
 inline void append_outline(outline& result, const std::vector<term>& terms, span range, bool moved = false) {
   for (std::size_t index = range.begin; index < range.end; ++index) {
     const term& piece = terms[index];
@@ -68,14 +70,13 @@ inline void append_outline(outline& result, const std::vector<term>& terms, span
 
 class searcher {
  public:
-  /// Without `with_parts`, matched_by() may not be called. A searcher serves one text, in any of its parts.
+  /// matched_by() needs `with_parts`. A searcher serves one text, and may be given any part of it.
   searcher(std::vector<term> terms, bool with_parts)
       : terms_(std::move(terms)),
         literals_(literal_runs(terms_)),
         with_parts_(with_parts),
-        spans_lines_(std::any_of(terms_.begin(), terms_.end(), spans_lines)),
-        plain_(std::none_of(terms_.begin(), terms_.end(),
-                            [](const term& piece) { return piece.what != term::kind::literal; })) {
+        spans_lines_(support::any_of(terms_, spans_lines)),
+        plain_(support::all_of(terms_, [](const term& piece) { return piece.what == term::kind::literal; })) {
     if (!terms_.empty() && !terms_[0].text.empty()) opening_ = literals_[0];
     // The longest is likely the rarest.
     for (std::string& literal : literals_) {
@@ -102,16 +103,15 @@ class searcher {
   [[nodiscard]] const std::vector<std::string>& literals() const { return literals_; }
 
  private:
-  /// The next stretch that holds every literal: a line, or all the rest for a pattern that spans lines.
+  /// The next window that contains every literal: a line, or the rest of the text if the pattern spans lines.
   std::optional<span> next_window(std::string_view text, std::size_t from) {
     while (from <= text.size()) {
       const std::size_t hit = literals_.empty() ? from : find_text(text, literals_[0], from);
       if (hit == nowhere) break;
       const span window = spans_lines_ ? span{from, text.size()} : line_around(text, from, hit);
-      const auto missing = std::find_if(literals_.begin(), literals_.end(), [&](const std::string& literal) {
-        return find_text(slice(text, window), literal) == nowhere;
-      });
-      if (missing == literals_.end()) return window;
+      std::string* const missing = support::find_if(
+          literals_, [&](const std::string& literal) { return find_text(slice(text, window), literal) == nowhere; });
+      if (missing == nullptr) return window;
       missing->swap(literals_[0]);  // it has just proved the rarer one
       from = window.end + 1;
     }
@@ -146,7 +146,7 @@ class searcher {
       append_outline(outline_, terms_, {0, terms_.size()});
       whole_.emplace(outline_.source);
     }
-    // Going forward alone never uses them up.
+    // Matching without backtracking never uses up these steps.
     std::size_t steps = step_limit.most + (window.end - window.begin) * terms_.size();
     for (; window.begin <= window.end; ++window.begin) {
       window.begin = find_text(text.substr(0, window.end), opening_, window.begin);
@@ -154,14 +154,14 @@ class searcher {
       const std::optional<span> found = whole_->find(text, window);
       if (!found || (outline_.exact && !with_parts_)) return found;
       const bool holds = walk_.run(terms_, text, *found, steps);
-      if (steps == 0) step_limit.refuse();
+      if (steps == 0) step_limit.fail();
       if (holds) return matched_by({0, terms_.size()});
       window.begin = found->begin;
     }
     return std::nullopt;
   }
 
-  /// regexec starts afresh from each place, which is quadratic when a.*b fails. With a leading .* it reads once.
+  /// regexec restarts at each position, which is quadratic when a.*b fails. With a leading .* it reads the text once.
   bool occurs_in(std::string_view text, span window) {
     if (!anywhere_) anywhere_.emplace(at_window_start + ("([^\n]|\n)*" + outline_.source));
     return anywhere_->matches(text, window);
@@ -170,7 +170,7 @@ class searcher {
   static bool is_long(span window) { return window.end - window.begin > 1024; }
 
   std::vector<term> terms_;
-  std::vector<std::string> literals_;  // the one to look for first comes first
+  std::vector<std::string> literals_;  // the rarest first
   std::string opening_;                // the literal that every match starts with, if any
   bool with_parts_;
   bool spans_lines_;
@@ -178,7 +178,7 @@ class searcher {
 
   std::size_t steps_ = 500;  // left for walking
   walk walk_;
-  std::string_view line_rest_;  // the latest stretch that is known to hold no line break
+  std::string_view line_rest_;  // the last range that is known to have no line break
   outline outline_;
   std::optional<posix_regex> whole_;
   std::optional<posix_regex> anywhere_;

@@ -1,31 +1,30 @@
-// The pieces that a pattern is matched in, one after the other.
+// The terms of a pattern, which are matched one after the other.
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include <ktest/match/characters.hpp>
 #include <ktest/match/limits.hpp>
 #include <ktest/match/posix_regex.hpp>
+#include <ktest/support/tables.hpp>
 
 namespace ktest::detail::match {
 
 /// Part of a regular expression in the C library's dialect, with no | outside parentheses.
 struct regex_part {
   std::string source;
-  regex_cost cost{1, false};    // that of one character
+  regex_cost cost{1, false};    // by default, that of one character
   bool spans_lines = false;     // may match a line break
   bool has_line_edge = false;   // holds ^ or $
   bool has_word_edge = false;   // holds \< or \>
   bool has_references = false;  // holds \1 to \9
 
-  /// Takes in the other's source and what it holds, but not its cost, which depends on how the two are joined.
+  /// Appends the other's source and flags. The cost is left alone, since it depends on how the two are joined.
   void append(const regex_part& next) {
     source += next.source;
     spans_lines |= next.spans_lines;
@@ -35,7 +34,7 @@ struct regex_part {
   }
 };
 
-/// A regex_part, compiled to match from a given place.
+/// A regex_part that is compiled to match at a given position.
 class fragment {
  public:
   explicit fragment(regex_part part)
@@ -50,7 +49,7 @@ class fragment {
       const std::optional<span> found = anchored_.find(text, window);
       return found ? std::optional(found->end) : std::nullopt;
     }
-    // A word's edge depends on the characters just outside the window, and regexec has no flag for those.
+    // A word boundary depends on the characters just outside the window, and regexec has no flag for those.
     const auto outside = [&](std::size_t at) { return at >= text.size() ? '\n' : text[at] == '\0' ? ' ' : text[at]; };
     const std::string padded = outside(window.begin - 1) + std::string(slice(text, window)) + outside(window.end);
     const std::optional<span> found = anchored_.find(padded, {0, padded.size()});
@@ -65,18 +64,18 @@ class fragment {
 };
 
 /// Compiled fragments by their source. Directives repeat a few of them, such as [0-9]+, many times.
-using fragment_cache = std::unordered_map<std::string, std::shared_ptr<const fragment>>;
+using fragment_cache = support::stable_map<fragment>;
 
 struct term {
   enum class kind { literal, regex, repetition };
 
   kind what = kind::literal;
-  std::string text{};                       // kind::literal
-  std::shared_ptr<const fragment> regex{};  // kind::regex
-  span repeated{};                          // kind::repetition: the earlier terms whose text comes again
+  std::string text{};               // kind::literal
+  const fragment* regex = nullptr;  // kind::regex
+  span repeated{};                  // kind::repetition: the earlier terms whose text must occur again
 };
 
-/// Of these terms as one regular expression. Throws past a limit.
+/// The cost of these terms as one regular expression. Throws at a limit.
 [[nodiscard]] inline regex_cost cost_of(const std::vector<term>& terms, span range) {
   regex_cost total;
   for (std::size_t index = range.begin; index < range.end; ++index) {

@@ -1,31 +1,29 @@
-// What can be known of variables before any input is seen: their kinds, their formats, and that they have a value.
+// Checks variables before any input is seen: their kinds, their formats, and that each use has a definition.
 #pragma once
 
-#include <optional>
 #include <string>
-#include <unordered_map>
-#include <vector>
 
 #include <ktest/match/characters.hpp>
-#include <ktest/match/diagnostic.hpp>
+#include <ktest/match/error.hpp>
 #include <ktest/match/number.hpp>
 #include <ktest/match/pattern.hpp>
-#include <ktest/match/spelling.hpp>
+#include <ktest/support/tables.hpp>
 
 namespace ktest::detail::match {
 
 /// The kind and format of each variable. Patterns are resolved in the order in which they are written.
 class declarations {
  public:
-  /// Settles the formats of the pattern's numeric blocks.
+  /// Determines the formats of the pattern's numeric blocks.
   void resolve(pattern& next, int line) {
     for (block& part : next.blocks) {
-      if (part.numeric) settle_format(part, line);
+      if (part.numeric) resolve_format(part, line);
       if (part.defines.empty()) continue;
       const declaration& first = declare(part.defines, {part.numeric, part.format, line});
       if (first.format != part.format) {
-        throw fault(cited(part.defines) + " has the format " + first.format.spelling() + ", but is defined here as " +
-                    part.format.spelling() + "\nkeep to one format, or take another name");
+        throw check_error(quote(part.defines) + " has the format " + first.format.spelling() +
+                          ", but is defined here as " + part.format.spelling() +
+                          "\nkeep to one format, or take another name");
       }
     }
   }
@@ -38,31 +36,34 @@ class declarations {
   };
 
   const declaration& declare(const std::string& name, const declaration& wanted) {
-    const declaration& first = known_.try_emplace(name, wanted).first->second;
+    const declaration& first = known_.find_or_add(name, wanted);
     if (first.numeric == wanted.numeric) return first;
-    throw fault(cited(name) + " is both a string variable and a numeric one\nwrite [[#" + name + ":]] and [[#" + name +
-                "]] for a number, or [[" + name + ":regex]] and [[" + name + "]] for a string");
+    throw check_error(quote(name) + " is both a string variable and a numeric one\nwrite [[#" + name + ":]] and [[#" +
+                      name + "]] for a number, or [[" + name + ":regex]] and [[" + name + "]] for a string");
   }
 
-  void settle_format(block& part, int line) {
-    std::optional<number_format> lent;
-    for (const operation& step : part.formula) {
+  void resolve_format(block& part, int line) {
+    bool has_inherited = false;
+    number_format inherited;
+    for (operation& step : part.formula) {
       if (step.variable.empty() && !step.is_line) continue;
       const declaration used = step.is_line ? declaration{true, {}, -1} : declare(step.variable, {true, {}, -1});
       if (used.line == line) {
-        throw fault("the numeric variable " + cited(step.variable) +
-                    " is used in the directive that defines it\nmove the use to a 'CHECK-SAME:' on the next line");
+        throw check_error(
+            "the numeric variable " + quote(step.variable) +
+            " is used in the directive that defines it\nmove the use to a 'CHECK-SAME:' on the next line");
       }
-      if (!part.format_stated && lent && *lent != used.format) {
-        throw fault("an expression mixes the formats " + lent->spelling() + " and " + used.format.spelling() +
-                    "\nsay which is meant, as in [[#" + lent->spelling() + ", ...]]");
+      if (!part.format_stated && has_inherited && inherited != used.format) {
+        throw check_error("an expression mixes the formats " + inherited.spelling() + " and " + used.format.spelling() +
+                          "\nsay which is meant, as in [[#" + inherited.spelling() + ", ...]]");
       }
-      lent = used.format;
+      has_inherited = true;
+      inherited = step.format = used.format;
     }
-    if (!part.format_stated && lent) part.format = *lent;
+    if (!part.format_stated && has_inherited) part.format = inherited;
   }
 
-  std::unordered_map<std::string, declaration> known_;
+  support::stable_map<declaration> known_;
 };
 
 /// The variables that have a value at some point of a run.
@@ -70,8 +71,13 @@ class defined_names {
  public:
   void add(const pattern& matched) {
     for (const block& part : matched.blocks) {
-      if (!part.defines.empty()) (part.numeric ? names_[part.defines].number : names_[part.defines].string) = true;
+      if (!part.defines.empty())
+        (part.numeric ? names_.find_or_add(part.defines).number : names_.find_or_add(part.defines).string) = true;
     }
+  }
+
+  void add(const defined_names& others) {
+    for (const std::string& name : others.names_.index().names()) names_.find_or_add(name, *others.names_.find(name));
   }
 
   void require_uses_of(const pattern& user) const {
@@ -87,24 +93,21 @@ class defined_names {
   };
 
   void require(const std::string& name, bool numeric) const {
-    const auto found = names_.find(name);
-    if (found != names_.end() && (numeric ? found->second.number : found->second.string)) return;
-    const std::string cause = "undefined variable " + cited(name);
-    if (found != names_.end()) {
-      throw fault(cause +
-                  (numeric ? "\nthere is a string variable of that name: write [["
-                           : "\nthere is a numeric variable of that name: write [[#") +
-                  name + "]]");
+    const kinds* const found = names_.find(name);
+    if (found != nullptr && (numeric ? found->number : found->string)) return;
+    const std::string cause = "undefined variable " + quote(name);
+    if (found != nullptr) {
+      throw check_error(cause +
+                        (numeric ? "\nthere is a string variable of that name: write [["
+                                 : "\nthere is a numeric variable of that name: write [[#") +
+                        name + "]]");
     }
-    std::vector<std::string> others;
-    others.reserve(names_.size());
-    for (const auto& entry : names_) others.push_back(entry.first);
-    throw fault(cause + did_you_mean(name, others) + "\ndefine it as " +
-                (numeric ? "[[#" + name + ":]]" : "[[" + name + ":regex]]") +
-                " in an earlier directive that applies wherever this one does, and is no -NOT");
+    throw check_error(cause + did_you_mean(name, names_.index().names()) + "\ndefine it as " +
+                      (numeric ? "[[#" + name + ":]]" : "[[" + name + ":regex]]") +
+                      " in an earlier directive that applies wherever this one does, and is no -NOT");
   }
 
-  std::unordered_map<std::string, kinds> names_;
+  support::stable_map<kinds> names_;
 };
 
 }  // namespace ktest::detail::match

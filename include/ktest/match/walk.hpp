@@ -1,4 +1,5 @@
-// Matches terms one after the other from a given place, and so learns what each of them matched.
+// Matches a pattern's terms one by one, with backtracking, to learn what each of them matched. The C library cannot be
+// used for that: its groups do not follow POSIX's rule, and its back-references are slow.
 //
 // The C library is not asked for that: its groups do not follow POSIX's rule, and its back-references are slow.
 #pragma once
@@ -6,9 +7,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <optional>
-#include <set>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include <ktest/match/characters.hpp>
@@ -25,8 +24,8 @@ class walk {
     trial_.resize(terms.size() + 1);
     best_.clear();
     tried_.clear();
-    const auto repeats = [](const term& piece) { return piece.what == term::kind::repetition; };
-    const auto free_from = static_cast<std::size_t>(terms.rend() - std::find_if(terms.rbegin(), terms.rend(), repeats));
+    std::size_t free_from = terms.size();
+    while (free_from > 0 && terms[free_from - 1].what != term::kind::repetition) --free_from;
     advance({terms, text, window.end, steps, free_from}, 0, window.begin);
     return !best_.empty();
   }
@@ -40,10 +39,10 @@ class walk {
     std::string_view text;
     std::size_t limit;
     std::size_t& steps;
-    std::size_t free_from;  // the first term from which on nothing depends on what earlier ones matched
+    std::size_t free_from;  // from this term on, nothing depends on what earlier terms matched
   };
 
-  /// True when there is no point in trying further ways.
+  /// Returns true if no better match is possible.
   bool advance(const task& job, std::size_t index, std::size_t at) {
     for (; index < job.terms.size(); ++index) {
       const term& next = job.terms[index];
@@ -60,11 +59,12 @@ class walk {
     return at == job.limit;
   }
 
-  /// A later way to the same term and place ends no better, and there can be exponentially many.
+  /// Reaching the same term at the same position again cannot give a better match, and can happen exponentially often.
   bool try_once(const task& job, std::size_t index, std::size_t at) {
-    if (tried_.count({index, at}) != 0) return false;
+    const std::size_t state = at * job.terms.size() + index;
+    if (tried_.count(state) != 0) return false;
     if (try_each_length(job, index, at)) return true;
-    if (index >= job.free_from) tried_.emplace(index, at);
+    if (index >= job.free_from) support::add_new(tried_, state);
     return false;
   }
 
@@ -77,7 +77,7 @@ class walk {
       job.steps -= std::min(job.steps, (*end - at) / bytes_in_a_step);
       if (advance(job, index + 1, *end)) return true;
       if (*end == at || index + 1 == job.terms.size()) return false;
-      // A shorter match is of use only where the literal after it stands.
+      // A shorter match helps only if the next literal follows it.
       const std::size_t shorter = job.text.substr(at).rfind(follower, *end - at - 1);
       if (shorter == nowhere) return false;
       limit = at + shorter;
@@ -87,7 +87,7 @@ class walk {
 
   static constexpr std::size_t bytes_in_a_step = 64;
 
-  std::set<std::pair<std::size_t, std::size_t>> tried_;
+  support::number_index tried_;
   std::vector<std::size_t> trial_;  // where each term starts, and then where the last one ends
   std::vector<std::size_t> best_;
 };

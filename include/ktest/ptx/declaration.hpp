@@ -1,8 +1,9 @@
-// The text that declares variables, registers and a function's parameters becomes their sizes and places.
+// Parses PTX declarations of variables, registers and function parameters.
 #pragma once
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -74,7 +75,7 @@ class declaration_reader : public reader {
     return result;
   }
 
-  /// Calls `visit(index, value)` for each scalar of an initialiser. A row that is cut short leaves a gap.
+  /// Calls `visit(index, value)` for each scalar of an initialiser. A short row leaves a gap in the indices.
   template <class Visitor>
   void take_initialiser(const declaration& of, Visitor&& visit, std::size_t depth = 0, std::uint64_t index = 0) {
     const nesting level(*this);

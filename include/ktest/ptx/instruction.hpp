@@ -1,4 +1,4 @@
-// An instruction's text becomes its guard, opcode and operands. Nothing here knows what they mean.
+// Parses a PTX instruction into its guard, opcode and operands, without interpreting them.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +21,7 @@ struct operand {
 };
 
 struct instruction {
-  operand guard{};  // it has no name where there is none
+  operand guard{};  // its name is empty if there is no guard
   std::string_view opcode{};
   std::vector<operand> operands{};
 };
@@ -38,7 +38,7 @@ class instruction_reader : public reader {
 
   void take_rest(instruction& into) {
     into.opcode = take_name();
-    // ptxas lets white space stand before a modifier.
+    // ptxas allows white space before a modifier.
     while (peek().is_directive() && (peek().text.size() == 1 || peek().text[1] > '9')) {
       into.opcode = span(into.opcode, take().text);
     }

@@ -1,10 +1,9 @@
-// PTX text becomes tokens.
+// Splits PTX into tokens.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <stdexcept>
-#include <string>
 #include <string_view>
 
 namespace ktest::detail::ptx {
@@ -18,7 +17,7 @@ struct token {
   enum class kind { word, string, punctuation, end };
 
   kind what = kind::end;
-  std::string_view text{};  // points into the PTX, at the end too
+  std::string_view text{};  // always points into the PTX, even for the end token
 
   [[nodiscard]] bool is(char punctuation) const { return what == kind::punctuation && text[0] == punctuation; }
   [[nodiscard]] bool is_end() const { return what == kind::end; }
@@ -39,7 +38,7 @@ struct token {
   return span(first.substr(first.size()), last.substr(0, 0));
 }
 
-/// Skips white space and comments. It accepts any text: what is wrong with it is for ptxas to say.
+/// Skips white space and comments. It accepts any text, and leaves errors for ptxas to report.
 class lexer {
  public:
   explicit lexer(std::string_view text) : text_(text), next_(scan()) {}
@@ -55,7 +54,7 @@ class lexer {
     return taken;
   }
 
-  /// Takes what follows `last` on its line, as for the directives that end without a semicolon. Gives the last token.
+  /// Takes the rest of `last`'s line, for directives that have no semicolon. Returns the last token.
   token take_line(token last) {
     while (!next_.is_end() && between(last.text, next_.text).find('\n') == std::string_view::npos) last = take();
     return last;
@@ -101,7 +100,7 @@ class lexer {
     }
   }
 
-  /// One that is not closed ends with its line.
+  /// A string that is not closed ends with its line.
   void skip_string() {
     for (++position_; position_ < text_.size() && text_[position_] != '\n';) {
       const bool escape = at('\\', '"') || at('\\', '\\');

@@ -1,9 +1,10 @@
 // A PTX module, as views into its text.
 #pragma once
 
-#include <algorithm>
 #include <string_view>
 #include <vector>
+
+#include <ktest/support/ranges.hpp>
 
 namespace ktest::detail::ptx {
 
@@ -12,7 +13,7 @@ struct statement {
 
   kind what;
   std::string_view name;  // the opcode with its modifiers, the directive, the label or the brace
-  std::string_view text;  // all of it, from the predicate to the semicolon
+  std::string_view text;  // the whole statement, from the predicate to the semicolon
 };
 
 /// A function or a variable that the module defines.
@@ -21,10 +22,10 @@ struct definition {
 
   kind what = kind::variable;
   std::string_view name{};
-  bool is_visible = false;                     // to the other modules of a device link
-  std::string_view text{};                     // all of it
+  bool is_visible = false;                     // visible to the other modules of a device link
+  std::string_view text{};                     // the whole definition
   std::vector<statement> body{};               // of a kernel or function, without the outermost braces
-  std::vector<std::string_view> references{};  // the module-level names that it uses, each once, in their order
+  std::vector<std::string_view> references{};  // the module-level names that it uses, each once, in order of first use
 };
 
 struct module {
@@ -39,9 +40,9 @@ struct module {
   std::string_view debug_strings{};       // its section .debug_str
 };
 
-/// Whether all that it does is to return.
+/// Whether it has no instruction other than ret and exit.
 [[nodiscard]] inline bool does_nothing(const definition& function) {
-  return std::all_of(function.body.begin(), function.body.end(), [](const statement& step) {
+  return support::all_of(function.body, [](const statement& step) {
     return step.what != statement::kind::instruction || step.name == "ret" || step.name == "ret.uni" ||
            step.name == "exit";
   });

@@ -1,4 +1,4 @@
-// PTX text becomes a module. Only the structure is read, so that an instruction that is new or wrong disturbs nothing.
+// Splits PTX into definitions and statements. Instructions are not parsed, so an unknown one does no harm.
 #pragma once
 
 #include <cstddef>
@@ -30,7 +30,7 @@ class parser {
     throw syntax_error("line " + std::to_string(support::line_at(before, before.size())) + " of the PTX: " + problem);
   }
 
-  /// The next token of the construct that `first` began.
+  /// Takes the next token of the construct that starts at `first`.
   token take_within(const token& first) {
     if (tokens_.peek().is_end()) fail(first, "what starts here has no end");
     return tokens_.take();
@@ -94,7 +94,7 @@ class parser {
     (is_extern ? result_.externals : result_.definitions).push_back(std::move(found));
   }
 
-  /// Gives the closing brace.
+  /// Returns the closing brace.
   token parse_body(const token& start, definition& function) {
     for (int depth = 0;;) {
       const token first = take_within(start);
@@ -120,7 +120,7 @@ class parser {
       if (take_within(first).is('!')) take_within(first);
       name = take_within(first);
     }
-    // Braces here hold a vector. One that closes more means that inline PTX left its semicolon out.
+    // Braces within a statement enclose a vector. An extra closing one means that inline PTX omitted its semicolon.
     token last = name;
     for (int braces = 0; !last.is(';') && (braces > 0 || !tokens_.peek().is('}'));) {
       last = take_within(first);
@@ -143,7 +143,8 @@ class parser {
   lexer tokens_;
   module result_;
   std::size_t declarations_ = 0;
-  std::unordered_map<std::string_view, std::size_t> last_user_;  // of each module-level name, counted as declarations_
+  std::unordered_map<std::string_view, std::size_t>
+      last_user_;  // for each module-level name, the number of the last declaration that used it
 };
 
 /// The text must outlive the module. Throws `syntax_error`.

@@ -1,15 +1,15 @@
-// Parts of a module as text: for checks to read, and for ptxas to assemble.
+// Prints parts of a PTX module, for checks to read and for ptxas to assemble.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
-#include <map>
 #include <string>
 #include <string_view>
-#include <unordered_set>
+#include <vector>
 
 #include <ktest/ptx/lexer.hpp>
 #include <ktest/ptx/module.hpp>
+#include <ktest/support/tables.hpp>
 #include <ktest/support/text.hpp>
 
 namespace ktest::detail::ptx {
@@ -20,8 +20,9 @@ namespace ktest::detail::ptx {
          support::starts_with(name, "$L__func_end");
 }
 
-/// Its lines without indentation, comments, blank lines and debug information, so that -lineinfo changes nothing.
-[[nodiscard]] inline std::string plain_text(const definition& function) {
+/// The definition without indentation, comments, blank lines and debug information, so that -lineinfo changes nothing.
+/// With `keeps_empty_lines`, blank lines stay and comments become blank lines, as in cuobjdump's output.
+[[nodiscard]] inline std::string plain_text(const definition& function, bool keeps_empty_lines = false) {
   std::string result;
   result.reserve(function.text.size() + 1);
   lexer tokens(function.text);
@@ -35,7 +36,7 @@ namespace ktest::detail::ptx {
     } else {
       const std::string_view gap = between(previous, next.text);
       if (support::contains(gap, "\n")) {
-        result += '\n';
+        result.append(keeps_empty_lines ? support::line_at(gap, gap.size()) - 1 : 1, '\n');
       } else {
         result += support::trim(gap).empty() ? gap : " ";
       }
@@ -45,21 +46,25 @@ namespace ktest::detail::ptx {
   return result += '\n';
 }
 
-/// Its version and target, then all that it declares and defines, each as above.
-[[nodiscard]] inline std::string plain_text(const module& whole) {
-  std::map<const char*, const definition*> in_order;
-  for (const auto* const all : {&whole.definitions, &whole.externals, &whole.pragmas}) {
-    for (const definition& each : *all) in_order.emplace(each.text.data(), &each);
+/// The module's version and target, then all that it declares and defines, each as above.
+[[nodiscard]] inline std::string plain_text(const module& whole, bool keeps_empty_lines = false) {
+  std::vector<const definition*> all;
+  support::number_index in_order;
+  for (const auto* const list : {&whole.definitions, &whole.externals, &whole.pragmas}) {
+    for (const definition& each : *list) {
+      support::add_new(in_order, support::address_of(each.text.data()), all.size());
+      all.push_back(&each);
+    }
   }
   std::string result = ".version " + std::string(whole.version) + "\n.target " + std::string(whole.target) + "\n";
-  for (const auto& [start, each] : in_order) result += plain_text(*each);
+  for (const auto& entry : in_order) result += plain_text(*all[entry.second], keeps_empty_lines);
   return result;
 }
 
-/// The module, with a trap for the body of every kernel and function that is not kept. Each line keeps its number.
-/// Labels and variables stay, since debug sections refer to them.
-[[nodiscard]] inline std::string text_with_only(const module& whole,
-                                                const std::unordered_set<const definition*>& kept) {
+/// The module with a trap as the body of each kernel and function for which `is_kept` is false. Line numbers are
+/// preserved. Labels and variables stay, since debug sections refer to them.
+template <class Predicate>
+[[nodiscard]] std::string text_with_only(const module& whole, const Predicate& is_kept) {
   std::string result;
   std::string_view done = whole.text.substr(0, 0);
   const auto replace = [&](std::string_view part, std::string_view replacement) {
@@ -68,7 +73,7 @@ namespace ktest::detail::ptx {
     done = part;
   };
   for (const definition& function : whole.definitions) {
-    if (function.what == definition::kind::variable || kept.count(&function) != 0) continue;
+    if (function.what == definition::kind::variable || is_kept(function)) continue;
     for (const statement& step : function.body) {
       const bool is_code = step.what == statement::kind::instruction || step.what == statement::kind::directive;
       const bool is_variable = step.name == ".local" || step.name == ".shared";

@@ -1,4 +1,4 @@
-// Where in the source a statement came from, by the .loc directives of -lineinfo and -G.
+// Maps a statement to its source lines, through the .loc directives of -lineinfo and -G.
 #pragma once
 
 #include <array>
@@ -65,7 +65,7 @@ struct line_directive {
   return place.bits < text.size() ? text.c_str() + place.bits : "";
 }
 
-/// The statement's own line, then those of the calls that were inlined. None without line information.
+/// The statement's own line, then the lines of the calls that it was inlined through. Empty without line information.
 [[nodiscard]] inline std::vector<source_line> source_lines(const module& whole, const definition& function,
                                                            std::size_t statement) {
   std::vector<source_line> lines;

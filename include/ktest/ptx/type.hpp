@@ -32,7 +32,7 @@ inline constexpr std::array<type_facts, 25> types{{
 [[nodiscard]] constexpr bool is_signed(type of) { return of >= type::s8 && of <= type::s64; }
 [[nodiscard]] constexpr bool is_floating(type of) { return of >= type::f16; }
 
-/// The name has no dot.
+/// The name is given without its dot.
 [[nodiscard]] constexpr std::optional<type> type_named(std::string_view name) {
   for (std::size_t index = 0; index < types.size(); ++index) {
     if (types[index].name == name) return static_cast<type>(index);
@@ -45,7 +45,7 @@ enum class space : std::uint8_t { generic, global, constant, shared, local, para
 [[nodiscard]] constexpr std::optional<space> space_named(std::string_view name) {
   if (name == "global") return space::global;
   if (name == "const") return space::constant;
-  // A group is a cluster of one unless it is launched otherwise.
+  // A thread block is a cluster of one unless it is launched otherwise.
   if (name == "shared" || name == "shared::cta" || name == "shared::cluster") return space::shared;
   if (name == "local") return space::local;
   if (name == "param" || name == "param::entry" || name == "param::func") return space::param;

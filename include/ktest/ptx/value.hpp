@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <string>
@@ -24,7 +25,7 @@ struct value {
 
   [[nodiscard]] bool is_floating() const { return what == kind::f32 || what == kind::f64; }
 
-  /// A floating-point literal takes the size of what it is used for.
+  /// A floating-point literal is converted to the size of its operand.
   [[nodiscard]] std::uint64_t bits_for(unsigned bytes) const {
     if (what == kind::f64 && bytes == 4) {
       return __builtin_bit_cast(std::uint32_t, static_cast<float>(__builtin_bit_cast(double, bits)));
@@ -36,7 +37,7 @@ struct value {
   }
 };
 
-/// A lexer that insists. Its functions throw `syntax_error`.
+/// A lexer that can require tokens and read values. Its functions throw `syntax_error`.
 class reader : public lexer {
  public:
   using lexer::lexer;
@@ -77,7 +78,7 @@ class reader : public lexer {
  protected:
   static constexpr int most_levels = 200;
 
-  /// Keeps the descent within the host's stack.
+  /// Limits recursion, so that the host's stack cannot overflow.
   struct nesting {
     int& depth;
 

@@ -1,4 +1,4 @@
-// A child process: started from an argument list, never through a shell, and never left behind.
+// A child process, which is started without a shell and never left running.
 #pragma once
 
 #include <fcntl.h>
@@ -6,10 +6,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <cerrno>
 #include <csignal>
 #include <cstring>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,20 +19,20 @@ namespace ktest::detail::support {
 struct command {
   std::string program;                     // a path; PATH is not searched
   std::vector<std::string> arguments;      // from argv[0] on
-  std::vector<std::string> environment{};  // NAME=value, beside this process's own or in their place
+  std::vector<std::string> environment{};  // NAME=value; these add to or replace this process's variables
   int input = -1;                          // descriptors for the standard streams; -1 is /dev/null
   int output = -1;
   int errors = -1;
-  std::vector<int> inherited{};  // further descriptors, which keep their numbers
-  bool own_group = false;        // out of reach of the terminal's Ctrl-C, and ended together with its descendants
-  std::string folder{};          // to work in, if not this process's
-  bool outlives_parent = false;  // when that is killed; `child` still ends it
+  std::vector<int> inherited{};  // further descriptors to pass on, under the same numbers
+  bool own_group = false;        // a process group of its own: Ctrl-C misses it, and its descendants die with it
+  std::string folder{};          // the working directory, if not this process's
+  bool outlives_parent = false;  // survives if the parent is killed, but not if `child` is destroyed
 };
 
 /// How a process ended.
 struct ending {
-  int status = 0;  // when it exited
-  int signal = 0;  // when it was killed
+  int status = 0;  // if it exited
+  int signal = 0;  // if it was killed
 
   [[nodiscard]] bool succeeded() const { return status == 0 && signal == 0; }
 
@@ -52,7 +51,7 @@ class child {
     const std::vector<char*> environment = pointers(what.environment, environ);
     const descriptor null(::open("/dev/null", O_RDWR | O_CLOEXEC));
     pipe_ends exec_error = make_pipe();
-    if (what.own_group && !what.outlives_parent) lifeline_ = make_pipe();
+    if (what.own_group && !what.outlives_parent) parent_pipe_ = make_pipe();
     const pid_t parent = ::getpid();
 
     id_ = ::fork();
@@ -76,23 +75,24 @@ class child {
   child& operator=(const child&) = delete;
   ~child() { kill(); }
 
-  [[nodiscard]] bool has_ended() const { return ending_ || peek(WNOHANG); }
+  [[nodiscard]] bool has_ended() const { return is_reaped_ || peek(WNOHANG); }
 
   ending wait() {
-    if (!ending_) peek(0);
+    if (!is_reaped_) peek(0);
     return kill();
   }
 
-  /// Ends it if it still runs, and says how it ended.
+  /// Kills it if it is still running, and returns how it ended.
   ending kill() {
-    if (ending_) return *ending_;
-    // Until it is reaped its number, and so its group's, cannot be given to another process.
+    if (is_reaped_) return ending_;
+    // Until it is reaped, its id cannot be reused, and neither can that of its group.
     ::kill(own_group_ ? -id_ : id_, SIGKILL);
     int state = 0;
     while (::waitpid(id_, &state, 0) < 0 && errno == EINTR) {
     }
     ending_ = WIFSIGNALED(state) ? ending{0, WTERMSIG(state)} : ending{WEXITSTATUS(state), 0};
-    return *ending_;
+    is_reaped_ = true;
+    return ending_;
   }
 
  private:
@@ -110,20 +110,19 @@ class child {
     result.reserve(first.size() + 1);
     for (const std::string& text : first) result.push_back(const_cast<char*>(text.c_str()));
     for (; rest != nullptr && *rest != nullptr; ++rest) {
-      const auto hides = [&](const std::string& own) {
-        return std::strncmp(own.c_str(), *rest, own.find('=') + 1) == 0;
-      };
-      if (std::none_of(first.begin(), first.end(), hides)) result.push_back(*rest);
+      bool is_replaced = false;
+      for (const std::string& own : first) is_replaced |= std::strncmp(own.c_str(), *rest, own.find('=') + 1) == 0;
+      if (!is_replaced) result.push_back(*rest);
     }
     result.push_back(nullptr);
     return result;
   }
 
-  /// Runs between fork and exec, so it calls only what is safe there.
+  /// Runs between fork and exec, so it makes only async-signal-safe calls.
   void prepare(const command& what, int null, pid_t parent) const {
     if (what.own_group) ::setpgid(0, 0);
     if (!what.outlives_parent) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (lifeline_.read.is_open()) tie_group_to_lifeline();
+    if (parent_pipe_.read.is_open()) kill_group_with_parent();
     if (::getppid() != parent) ::_exit(127);
     std::signal(SIGPIPE, SIG_DFL);
     int target = 0;
@@ -131,10 +130,10 @@ class child {
     for (const int number : what.inherited) ::fcntl(number, F_SETFD, 0);
   }
 
-  /// PR_SET_PDEATHSIG reaches no grandchild. But when one end of a pipe closes, the kernel signals the owner of the
-  /// other, which may be a whole group. Only the parent keeps the two ends, so they close however it ends.
-  void tie_group_to_lifeline() const {
-    for (const int end : {lifeline_.read.number(), lifeline_.write.number()}) {
+  /// PR_SET_PDEATHSIG does not reach grandchildren. But when one end of a pipe closes, the kernel signals the owner of
+  /// the other end, which may be a process group. Only the parent holds the two ends, so they close however it dies.
+  void kill_group_with_parent() const {
+    for (const int end : {parent_pipe_.read.number(), parent_pipe_.write.number()}) {
       ::fcntl(end, F_SETOWN, -::getpid());
       ::fcntl(end, F_SETSIG, SIGKILL);
       ::fcntl(end, F_SETFL, O_ASYNC);
@@ -143,8 +142,9 @@ class child {
 
   pid_t id_ = -1;
   bool own_group_;
-  pipe_ends lifeline_;
-  std::optional<ending> ending_;
+  pipe_ends parent_pipe_;
+  bool is_reaped_ = false;
+  ending ending_;
 };
 
 }  // namespace ktest::detail::support

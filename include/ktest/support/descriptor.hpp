@@ -1,11 +1,11 @@
-// File descriptors that close themselves, and whole reads and writes on them.
+// File descriptors that close themselves, and complete reads and writes.
 #pragma once
 
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -13,7 +13,7 @@
 
 namespace ktest::detail::support {
 
-/// Throws what errno says of the action that has just failed.
+/// Throws the error in errno, for the action that has just failed.
 [[noreturn]] inline void throw_errno(const std::string& action) {
   throw std::system_error(errno, std::generic_category(), action);
 }
@@ -45,14 +45,14 @@ struct pipe_ends {
   descriptor write;
 };
 
-/// A pipe that no child inherits unless it is handed over.
+/// Both ends are close-on-exec.
 [[nodiscard]] inline pipe_ends make_pipe() {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("cannot make a pipe");
+  int ends[2] = {};
+  if (::pipe2(ends, O_CLOEXEC) != 0) throw_errno("cannot make a pipe");
   return {descriptor(ends[0]), descriptor(ends[1])};
 }
 
-/// False on an error, which errno then names.
+/// Returns false on an error, and sets errno.
 [[nodiscard]] inline bool write_all(int number, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = ::write(number, bytes.data(), bytes.size());
@@ -62,19 +62,19 @@ struct pipe_ends {
   return true;
 }
 
-/// Appends what one read gives. False at the end of the input, where errno is 0, or on an error.
+/// Appends the result of one read. Returns false on an error, or at the end of the input with errno 0.
 inline bool read_some(int number, std::string& into) {
-  std::array<char, 65536> chunk;
+  char chunk[65536];
   ssize_t count = 0;
   do {
-    count = ::read(number, chunk.data(), chunk.size());
+    count = ::read(number, chunk, sizeof chunk);
   } while (count < 0 && errno == EINTR);
-  if (count > 0) into.append(chunk.data(), static_cast<std::size_t>(count));
+  if (count > 0) into.append(chunk, static_cast<std::size_t>(count));
   if (count == 0) errno = 0;
   return count > 0;
 }
 
-/// Appends all up to the end. False on an error, which errno then names.
+/// Appends the rest of the input. Returns false on an error, and sets errno.
 [[nodiscard]] inline bool read_all(int number, std::string& into) {
   while (read_some(number, into)) {
   }

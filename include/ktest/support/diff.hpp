@@ -7,18 +7,20 @@
 #include <string_view>
 #include <vector>
 
+#include <ktest/support/tables.hpp>
 #include <ktest/support/text.hpp>
 
 namespace ktest::detail::support {
 
 using text_lines = std::vector<std::string_view>;
 
-/// A character for each step from the old lines to the new: ' ' keeps one, '-' drops one, '+' adds one. The fewest
-/// changes, by Myers' method; beyond 2,000 of them, all that lies between the common start and end is replaced.
+/// Returns a character for each step from the old lines to the new: ' ' keeps a line, '-' drops one and '+' adds one.
+/// Myers' algorithm finds the fewest changes. Beyond 2,000 changes, everything between the common prefix and suffix is
+/// replaced.
 [[nodiscard]] inline std::string edit_steps(const text_lines& from, const text_lines& to) {
   constexpr std::size_t most_changes = 2000;
-  // reach[changes][added]: how many old lines are behind the best path with so many changes, and of them additions.
-  std::vector<std::vector<std::size_t>> reach;
+  // reach[changes][added] is the number of old lines that the best path with those counts has consumed.
+  stable_list<std::vector<std::size_t>> reach;
   const auto ends_by_adding = [&](std::size_t changes, std::size_t added) {
     return added == changes || (added != 0 && reach[changes - 1][added] < reach[changes - 1][added - 1]);
   };
@@ -29,13 +31,13 @@ using text_lines = std::vector<std::string_view>;
   const auto steps_to = [&](std::size_t changes, std::size_t added) {
     for (std::string steps;; --changes) {
       steps.append(reach[changes][added] - start_of(changes, added), ' ');
-      if (changes == 0) return std::string(steps.rbegin(), steps.rend());
+      if (changes == 0) return std::reverse(steps.begin(), steps.end()), steps;
       steps += ends_by_adding(changes, added) ? '+' : '-';
       if (steps.back() == '+') --added;
     }
   };
   for (std::size_t changes = 0; changes <= most_changes; ++changes) {
-    reach.emplace_back();
+    reach.emplace();
     for (std::size_t added = 0; added <= changes; ++added) {
       std::size_t old_line = start_of(changes, added);
       std::size_t new_line = old_line + added - (changes - added);
@@ -52,7 +54,7 @@ using text_lines = std::vector<std::string_view>;
          std::string(end, ' ');
 }
 
-/// The hunks, with three lines of context. Empty when the texts have the same lines.
+/// Returns the hunks, with three lines of context, or "" if the texts have the same lines.
 [[nodiscard]] inline std::string unified_diff(std::string_view old_text, std::string_view new_text) {
   constexpr std::size_t context = 3;
   const text_lines from = lines(old_text);

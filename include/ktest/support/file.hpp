@@ -1,13 +1,11 @@
-// Whole files and their paths.
+// Reading files, and asking what a path is.
 #pragma once
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <climits>
-#include <cstdlib>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,7 +16,7 @@
 
 namespace ktest::detail::support {
 
-/// Nothing when the file cannot be read to its end, as a folder cannot. errno then says why.
+/// Returns nothing, and sets errno, if the file cannot be read to its end or is a folder.
 [[nodiscard]] inline std::optional<std::string> read_file(const std::string& path) {
   const descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file.is_open()) return std::nullopt;
@@ -44,7 +42,7 @@ namespace ktest::detail::support {
   return "/proc/self/exe does not exist, and ktest needs it to find the running program: mount /proc";
 }
 
-/// A list of /proc/self, such as "cmdline", whose words each end in a zero byte. It is as the process began.
+/// Reads a NUL-separated list in /proc/self, such as "cmdline", which is as it was when the process started.
 [[nodiscard]] inline std::vector<std::string> words_at_start(const std::string& list) {
   const std::string text = read_file("/proc/self/" + list).value_or("");
   std::vector<std::string_view> words = split(text, '\0');
@@ -52,10 +50,10 @@ namespace ktest::detail::support {
   return {words.begin(), words.end()};
 }
 
-/// The absolute path without links, or the path as given when it leads nowhere.
+/// The absolute path without links, or the path as given if it does not exist.
 [[nodiscard]] inline std::string real_path(const std::string& path) {
-  std::array<char, PATH_MAX> resolved{};
-  return ::realpath(path.c_str(), resolved.data()) != nullptr ? resolved.data() : path;
+  char resolved[PATH_MAX];
+  return ::realpath(path.c_str(), resolved) != nullptr ? resolved : path;
 }
 
 }  // namespace ktest::detail::support

@@ -8,7 +8,7 @@ namespace ktest::detail::support {
 
 /// Whether the whole text matches: * stands for any characters, ? for one.
 [[nodiscard]] inline bool glob_matches(std::string_view pattern, std::string_view text) {
-  // Only the latest * is ever widened: whatever an earlier one could take, it can take too.
+  // Backtracking to the last * is enough: it can match whatever an earlier one could.
   std::size_t after_star = std::string_view::npos;
   std::size_t star_end = 0;
   std::size_t next = 0;

@@ -1,4 +1,4 @@
-// Reads JSON a piece at a time, for a caller that knows which shape to expect.
+// A pull parser for JSON, for a caller that knows which structure to expect.
 #pragma once
 
 #include <algorithm>
@@ -21,13 +21,13 @@ class json_reader {
  public:
   explicit json_reader(std::string_view text) : text_(text) {}
 
-  /// Calls `read_element()` at each.
+  /// Calls `read_element()` for each element.
   template <class Read>
   void array(const Read& read_element) {
     sequence('[', ']', read_element);
   }
 
-  /// Calls `read_value(name)` at each member's value.
+  /// Calls `read_value(name)` for each member.
   template <class Read>
   void object(const Read& read_value) {
     sequence('{', '}', [&] {
@@ -44,7 +44,7 @@ class json_reader {
     return result;
   }
 
-  /// Any value. It counts instead of recursing, so that no depth of nesting can overflow the stack.
+  /// Skips any value. It does not recurse, so deep nesting cannot overflow the stack.
   void skip() {
     for (std::size_t depth = 0; depth != 0 || std::string_view(",]}").find(peek()) == std::string_view::npos;) {
       const char next = peek();

@@ -1,4 +1,4 @@
-// A file's bytes, read only as far as they are touched.
+// A read-only, memory-mapped file.
 #pragma once
 
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-// Runs external tools to their end, within limits on their time and on what they print.
+// Runs external tools, with limits on their time and their output.
 #pragma once
 
 #include <poll.h>
@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
+#include <ctime>
+#include <optional>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -18,14 +18,15 @@
 #include <ktest/support/child.hpp>
 #include <ktest/support/descriptor.hpp>
 #include <ktest/support/number.hpp>
+#include <ktest/support/tables.hpp>
 
 namespace ktest::detail::support {
 
-/// The path under which a tool finds its input. It is a file that lives in memory alone: a tool can seek in it and
-/// open it again, and nothing is left behind, however the tool ends.
+/// A tool finds its input at this path. It is an in-memory file, so the tool can seek in it and reopen it, and nothing
+/// is left behind if the tool is killed.
 inline constexpr const char* tool_input_path = "/proc/self/fd/0";
 
-/// Where a tool writes its product, which lives in memory too.
+/// A tool writes its product, such as a cubin, to this in-memory file.
 inline constexpr const char* tool_product_path = "/proc/self/fd/1";
 inline constexpr std::int64_t most_product_bytes = std::int64_t{4} << 30;
 
@@ -35,13 +36,13 @@ struct tool_call {
   std::string input{};
   double seconds = 60;
   std::size_t output_limit = std::size_t{16} << 20;
-  bool has_product = false;                // standard output is kept apart, and whole
-  std::string folder{};                    // to work in, if not this process's
+  bool has_product = false;                // standard output is the product, and is kept apart from the messages
+  std::string folder{};                    // the working directory, if not this process's
   std::vector<std::string> environment{};  // NAME=value
 };
 
 struct tool_result {
-  enum class kind { succeeded, failed, overran, not_started };  // one that overran met a limit, and was killed
+  enum class kind { succeeded, failed, overran, not_started };  // overran: killed at a limit
 
   kind outcome = kind::not_started;
   std::string summary{};  // "/usr/bin/ptxas exited with status 255"
@@ -51,43 +52,47 @@ struct tool_result {
   bool is_cut = false;  // it printed more than the limit
 };
 
-/// One tool, from its start to its result.
+/// One run of a tool.
 class running_tool {
  public:
-  /// The call must outlive this.
-  explicit running_tool(const tool_call& call) : call_(call) {
+  explicit running_tool(tool_call call) : call_(std::move(call)) {}
+
+  void start() {
+    start_ = now();
+    is_started_ = true;
     try {
       const descriptor input(::memfd_create("ktest-input", MFD_CLOEXEC));
-      if (!input.is_open() || !write_all(input.number(), call.input) || ::lseek(input.number(), 0, SEEK_SET) != 0) {
-        throw_errno("cannot hold the input of " + call.program);
+      if (!input.is_open() || !write_all(input.number(), call_.input) || ::lseek(input.number(), 0, SEEK_SET) != 0) {
+        throw_errno("cannot hold the input of " + call_.program);
       }
       pipe_ends output = make_pipe();
-      command what{call.program, call.arguments};
-      what.arguments.insert(what.arguments.begin(), call.program);
+      command what{call_.program, call_.arguments};
+      what.arguments.insert(what.arguments.begin(), call_.program);
       what.input = input.number();
       what.output = what.errors = output.write.number();
-      if (call.has_product) {
+      if (call_.has_product) {
         product_ = descriptor(::memfd_create("ktest-product", MFD_CLOEXEC));
-        if (!product_.is_open()) throw_errno("cannot hold the product of " + call.program);
+        if (!product_.is_open()) throw_errno("cannot hold the product of " + call_.program);
         what.output = product_.number();
       }
       what.own_group = true;
-      what.folder = call.folder;
-      what.environment = call.environment;
-      process_ = std::make_unique<child>(what);
+      what.folder = call_.folder;
+      what.environment = call_.environment;
+      process_.emplace(what);
       output_ = std::move(output.read);
     } catch (const std::system_error& error) {
       result_.summary = error.what();
     }
   }
 
-  [[nodiscard]] bool is_running() const { return process_ != nullptr; }
+  [[nodiscard]] bool is_started() const { return is_started_; }
+  [[nodiscard]] bool is_running() const { return process_.has_value(); }
   [[nodiscard]] int output_descriptor() const { return output_.number(); }
-  [[nodiscard]] tool_result take_result() { return std::move(result_); }
+  [[nodiscard]] tool_result& result() { return result_; }
 
-  /// Takes what it has printed, and notices its end or that it has met a limit. Never blocks.
+  /// Reads the available output, and checks whether the tool has ended or reached a limit. Never blocks.
   void advance() {
-    const bool ended = process_->has_ended();  // asked first, so that all it printed is in the pipe by now
+    const bool ended = process_->has_ended();  // checked first, so that all its output is in the pipe by now
     const bool has_more = read_available();
     if (result_.output.size() > call_.output_limit) {
       result_.output.resize(call_.output_limit);
@@ -103,14 +108,18 @@ class running_tool {
         return finish(tool_result::kind::failed, "left a product that cannot be read");
       }
       finish(how.succeeded() ? tool_result::kind::succeeded : tool_result::kind::failed, how.describe());
-    } else if (std::chrono::duration<double>(clock::now() - start_).count() > call_.seconds) {
+    } else if (now() - start_ > call_.seconds) {
       const std::string seconds = shortest_text(static_cast<float>(call_.seconds));  // 0.3, for three times 0.1
       finish(tool_result::kind::overran, "did not finish in " + seconds + " s and was killed");
     }
   }
 
  private:
-  using clock = std::chrono::steady_clock;
+  static double now() {
+    timespec time{};
+    ::clock_gettime(CLOCK_MONOTONIC, &time);
+    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+  }
 
   bool read_available() {
     pollfd request{output_.number(), POLLIN, 0};
@@ -132,38 +141,40 @@ class running_tool {
     result_.summary = call_.program + " " + how;
   }
 
-  const tool_call& call_;
-  clock::time_point start_ = clock::now();
-  std::unique_ptr<child> process_;
+  tool_call call_;
+  bool is_started_ = false;
+  double start_ = 0;
+  std::optional<child> process_;
   descriptor output_;
   descriptor product_;
   tool_result result_;
 };
 
-/// Runs so many of them at a time. The results are in the order of the calls.
-[[nodiscard]] inline std::vector<tool_result> run_tools(const std::vector<tool_call>& calls,
-                                                        std::size_t at_once = SIZE_MAX) {
-  std::vector<running_tool> tools;
-  tools.reserve(calls.size());
+using tool_runs = stable_list<running_tool>;
+
+/// Runs the tools to their end, at most `at_once` in parallel.
+inline void run_tools(tool_runs& tools, std::size_t at_once = SIZE_MAX) {
   for (;;) {
     std::vector<pollfd> outputs;
     int pause_milliseconds = 20;
-    for (std::size_t index = 0; index < calls.size() && outputs.size() < at_once; ++index) {
-      running_tool& tool = index < tools.size() ? tools[index] : tools.emplace_back(calls[index]);
+    for (std::size_t index = 0; index < tools.size() && outputs.size() < at_once; ++index) {
+      running_tool& tool = tools[index];
+      if (!tool.is_started()) tool.start();
       if (tool.is_running()) tool.advance();
       if (!tool.is_running()) continue;
       outputs.push_back({tool.output_descriptor(), POLLIN, 0});
-      if (tool.output_descriptor() < 0) pause_milliseconds = 1;  // it is about to end, and no descriptor will say so
+      if (tool.output_descriptor() < 0) pause_milliseconds = 1;  // it is about to exit, which poll would not notice
     }
-    if (outputs.empty()) break;
+    if (outputs.empty()) return;
     ::poll(outputs.data(), outputs.size(), pause_milliseconds);
   }
-  std::vector<tool_result> results;
-  results.reserve(tools.size());
-  for (running_tool& tool : tools) results.push_back(tool.take_result());
-  return results;
 }
 
-[[nodiscard]] inline tool_result run_tool(const tool_call& call) { return std::move(run_tools({call}).front()); }
+[[nodiscard]] inline tool_result run_tool(tool_call call) {
+  tool_runs one;
+  one.emplace(std::move(call));
+  run_tools(one);
+  return std::move(one[0].result());
+}
 
 }  // namespace ktest::detail::support

@@ -52,13 +52,13 @@ namespace ktest::detail::support {
   return result;
 }
 
-/// The number of the line that holds this offset, from 1.
+/// The 1-based number of the line that holds this offset.
 [[nodiscard]] inline std::size_t line_at(std::string_view text, std::size_t offset) {
   text = text.substr(0, offset);
   return 1 + static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n'));
 }
 
-/// Without the byte-order mark that some editors put first.
+/// Removes the byte-order mark that some editors put first.
 [[nodiscard]] inline std::string_view without_mark(std::string_view text) {
   constexpr std::string_view mark = "\xEF\xBB\xBF";
   return text.substr(starts_with(text, mark) ? mark.size() : 0);
@@ -75,7 +75,7 @@ template <class Strings>
   return result;
 }
 
-/// `old` is not empty.
+/// `old` must not be empty.
 [[nodiscard]] inline std::string replace_all(std::string_view text, std::string_view old,
                                              std::string_view replacement) {
   std::string result;
@@ -85,22 +85,22 @@ template <class Strings>
   return result.append(text);
 }
 
-/// A file's text without what an editor may have made of it: no byte-order mark, and LF for CRLF or a lone CR.
+/// Removes a byte-order mark, and turns CRLF and CR into LF.
 [[nodiscard]] inline std::string as_typed(std::string_view saved) {
   return replace_all(replace_all(without_mark(saved), "\r\n", "\n"), "\r", "\n");
 }
 
-/// Text that was pasted from a web page has no-break spaces.
+/// Replaces no-break spaces, which text pasted from a web page often has.
 [[nodiscard]] inline std::string with_plain_spaces(std::string_view text) { return replace_all(text, "\xC2\xA0", " "); }
 
-/// Each line of a text after a prefix, and ended by a newline.
+/// Puts the prefix before each line, and a newline after it.
 [[nodiscard]] inline std::string indent(std::string_view text, std::string_view prefix) {
   std::string result;
   for (const std::string_view line : lines(text)) result.append(prefix).append(line).push_back('\n');
   return result;
 }
 
-/// The first so many lines, each cut to a width that can be read, and how many more there are.
+/// The first `most` lines, each cut to a readable width, and a count of the others.
 [[nodiscard]] inline std::string first_lines(std::string_view text, std::size_t most) {
   constexpr std::size_t width = 500;
   std::string result;
@@ -119,7 +119,7 @@ template <class Strings>
   return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
 }
 
-/// The integer that the whole text spells in decimal, if it does and that fits.
+/// Returns nothing unless the whole text is a decimal integer that fits.
 template <class Integer>
 [[nodiscard]] std::optional<Integer> parse_integer(std::string_view text) {
   Integer value{};

@@ -11,7 +11,7 @@ struct character {
   std::size_t length = 0;  // in bytes; 0 if it is malformed
 };
 
-/// The text is not empty.
+/// The text must not be empty.
 [[nodiscard]] inline character first_character(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text.front());
   if (lead < 0x80) return {lead, 1};

@@ -11,7 +11,7 @@
 
 namespace ktest::detail::support {
 
-/// Nothing when a quote is left open.
+/// Returns nothing if a quote is left open.
 [[nodiscard]] inline std::optional<std::vector<std::string>> split_words(std::string_view line) {
   std::vector<std::string> words;
   bool within_word = false;

@@ -227,6 +227,16 @@ class FromClang19(OwnKernels, TestCase):
                 f"-Wl,{BUILD}/libktest-main.a", *LINK_FLAGS, "-o", folder / "linked")
         self.assertEqual([result.status for result in results_of(folder / "linked").values()], ["passed"] * 2)
 
+    def test_address_sanitizer_pads_the_wrappers(self) -> None:
+        folder = self.tree({f"{kind}.hip": f"""#include <ktest/ktest.hpp>
+            static __global__ void square({kind}* x) {{ *x *= *x; }}
+            KTEST_EXPECT_AMDGCN("{kind}", square, ktest::has("v_mul_f32"));""" for kind in ["float", "double"]})
+        succeed(*self.clang(self.wide), "-Xarch_host", "-fsanitize=address", "-Xarch_host", "-O0", "--hip-link",
+                *folder.glob("*.hip"), f"-Wl,{BUILD}/libktest-main.a", *LINK_FLAGS, "-o", folder / "checked")
+        results = results_of(folder / "checked", env={"ASAN_OPTIONS": "detect_leaks=0"})
+        self.expect(results["float"], "passed")
+        self.expect(results["double"], "failed", "no match for 'v_mul_f32'")
+
     def test_its_code_runs_on_the_stand_in_as_hipccs_does(self) -> None:
         folder, source = self.folder(), SOURCE / "examples" / "waves.hip"
         succeed(*self.clang(self.wide, self.narrow), "-c", source, "-o", folder / "waves.o")

@@ -11,7 +11,7 @@
 #include <ktest/binary/amd/offload_bundle.hpp>
 #include <ktest/binary/amd/rocm.hpp>
 #include <ktest/binary/amd/wrappers.hpp>
-#include <ktest/codegen/amd_module.hpp>
+#include <ktest/codegen/amd/module.hpp>
 #include <ktest/support/run_tool.hpp>
 
 #include "builders.hpp"
@@ -73,7 +73,7 @@ std::string compressed(const std::string& plain, unsigned version, unsigned meth
 std::string summary_of(const std::string& bytes) {
   std::string storage, text;
   const std::string error = error_in([&] {
-    for (const bundle_entry& entry : codegen::open_bundle(bytes, storage)) {
+    for (const bundle_entry& entry : codegen::amd::open_bundle(bytes, storage)) {
       text.append(entry.target).append("=").append(entry.content).append(" ");
     }
   });
@@ -230,23 +230,23 @@ TEST_CASE("a damaged code object is read or refused, and a missing figure is nev
   for (int round = 0; round < 3000; ++round) {
     std::string bytes = whole;
     for (int count = 0; count < 4; ++count) bytes[random() % bytes.size()] = static_cast<char>(random());
-    refused += error_in([&] { codegen::amd_machine_code(bytes, {0x90a, 0, true}); }).empty() ? 0 : 1;
+    refused += error_in([&] { codegen::amd::machine_code(bytes, {0x90a, 0, true}); }).empty() ? 0 : 1;
   }
   CHECK(refused > 100);
 }
 
-TEST_CASE("a module passes over what is no one architecture's code, and tells two of one architecture apart") {
+TEST_CASE("a module skips generic code, and tells two of one architecture apart") {
   const std::string object = compile(kernel_using("k", "v9", 0), "gfx90a").product;
   const std::string prefix = "hipv4-amdgcn-amd-amdhsa--";
   const std::string both = bundle_of(
       {{prefix + "gfx90a:xnack-", object}, {prefix + "gfx90a:xnack+", object}, {prefix + "gfx11-generic", ""}});
-  const codegen::amd_module module(embedded_module{nullptr, "program", {both}});
-  CHECK(module.kernels().at("k").variants.at(1).features == ":xnack+");
+  const codegen::amd::module_code module(embedded_module{nullptr, "program", {both}});
+  CHECK((*module.kernels().find("k"))[1].features == ":xnack+");
   CHECK(support::join(module.unread(), ",") == "gfx11-generic");
 
   const std::string portable = bundle_of({{"hip-spirv64-amd-amdhsa--amdgcnspirv", "x"}});
-  CHECK_THROWS_WITH_AS(codegen::amd_module(embedded_module{nullptr, "program", {portable}}),
-                       "the program holds only SPIR-V, which is no one architecture's code", codegen::skipped);
+  CHECK_THROWS_WITH_AS(codegen::amd::module_code(embedded_module{nullptr, "program", {portable}}),
+                       "the program holds only SPIR-V, which is not for a specific architecture", codegen::skipped);
 }
 
 TEST_CASE("a listing has labels and names for addresses, and no padding") {
@@ -272,6 +272,39 @@ TEST_CASE("a listing has labels and names for addresses, and no padding") {
         "s_add_co_ci_u32 s1, s1, callee@rel32@hi\n.L2:\ns_swappc_b64 s[30:31], s[0:1]\ns_cbranch_scc0 .L2\n"
         "s_add_co_u32 s0, s0, 4\ns_branch .L1\ncallee:\ns_setpc_b64 s[30:31]\n");
   CHECK_FALSE(listing.from("kernel").has_unknown_callee);
+}
+
+/// A kernel at 0x200 that has these instructions, each as LLVM 22 prints it for gfx1250, with its encoding.
+amdgcn_text gfx1250_kernel(const std::vector<std::pair<std::string, std::string>>& instructions) {
+  std::string text = "\tv_rcp_f32_e32 v0, v0 // 100: 7E005500\n\ts_set_pc_i64 s[30:31] // 104: BE80481E\n";
+  std::uint64_t address = 0x200;
+  for (const auto& [instruction, encoding] : instructions) {
+    text += support::join(
+        std::vector{"\t" + instruction + " //", hexadecimal(address).substr(2) + ":", encoding + "\n"}, " ");
+    address += (encoding.size() + 1) / 9 * 4;
+  }
+  return amdgcn_listing(text, {{"callee", 0x100, true, true, false, 1, 8},
+                               {"kernel", 0x200, false, true, false, 2, address - 0x200}})
+      .from("kernel");
+}
+
+TEST_CASE("calls are followed on gfx1250, and one that cannot be followed is reported") {
+  const std::pair<std::string, std::string> get_pc{"s_get_pc_i64 s[4:5]", "BE844700"},
+      add{"s_add_nc_u64 s[4:5], s[4:5], 0xfffffffffffffefc", "A984FE04 FFFFFEFC FFFFFFFF"},
+      call{"s_swap_pc_i64 s[30:31], s[4:5]", "BE9E4904"}, tail_call{"s_set_pc_i64 s[4:5]", "BE804804"},
+      load{"s_load_b64 s[4:5], s[0:1], 0x0", "F4002100 F8000000"}, loop{"s_cbranch_scc1 65532", "BFA2FFFC"};
+  for (const auto& last : {call, tail_call}) {
+    const amdgcn_text code = gfx1250_kernel({get_pc, add, last});
+    CHECK(support::contains(code.text, "s_add_nc_u64 s[4:5], s[4:5], callee@rel64\n"));
+    CHECK(support::contains(code.text, "callee:\nv_rcp_f32"));
+    CHECK_FALSE(code.has_unknown_callee);
+    CHECK(gfx1250_kernel({load, last}).has_unknown_callee);
+    CHECK(gfx1250_kernel({get_pc, add, call, load, last}).has_unknown_callee);
+  }
+  CHECK(gfx1250_kernel({get_pc, add, call, load, loop}).has_unknown_callee);
+  CHECK(
+      gfx1250_kernel({get_pc, {"s_add_nc_u64 s[4:5], s[4:5], 0x1000", "A984FF04 00001000"}, call}).has_unknown_callee);
+  CHECK(gfx1250_kernel({get_pc, add, {"s_exchange_pc_u64 s[30:31], s[4:5]", "BE9E4904"}}).has_unknown_callee);
 }
 
 }  // namespace

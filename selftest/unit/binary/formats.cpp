@@ -199,7 +199,7 @@ TEST_CASE("ptxas gets the stored options and the entries, unless they would not 
 }
 
 TEST_CASE("ptxas's errors are told from its other messages, and from its being too old") {
-  const std::vector<ptxas_error> errors = ptxas_errors(
+  const auto errors = ptxas_errors(
       "ptxas info    : 0 bytes gmem\n"
       "ptxas /proc/self/fd/0, line 2; warning : Unused\n"
       "ptxas /proc/self/fd/0, line 23; error   : Not a name of any known instruction: 'frob'\n"

@@ -22,7 +22,9 @@
 namespace {
 
 using namespace ktest::detail;
-using codegen::normalised;
+using codegen::snapshots::normalised;
+namespace sources = codegen::sources;
+namespace suites = codegen::suites;
 using core::view;
 using words = std::vector<std::string>;
 
@@ -81,12 +83,12 @@ ptxas info    : Function properties for f
 ptxas info    : Compiling entry function 'b' for 'sm_90'
 ptxas info    : Used 4 registers
 ptxas info    : Compiling entry function 'cut' for 'sm_90')");
-  REQUIRE(report.entries.size() == 2);
-  const binary::nvidia::entry_report& first = report.entries.at("a");
+  REQUIRE(report.entries.values().size() == 2);
+  const binary::nvidia::entry_report& first = *report.entries.find("a");
   CHECK((first.registers == 32 && first.shared_bytes == 40));
-  CHECK((first.functions.at("a").frame_bytes == 104 && first.functions.at("f").spill_load_bytes == 200));
-  const binary::nvidia::entry_report& second = report.entries.at("b");
-  CHECK((second.registers == 4 && second.shared_bytes == 0 && second.functions.empty()));
+  CHECK((first.functions.find("a")->frame_bytes == 104 && first.functions.find("f")->spill_load_bytes == 200));
+  const binary::nvidia::entry_report& second = *report.entries.find("b");
+  CHECK((second.registers == 4 && second.shared_bytes == 0 && second.functions.values().empty()));
 }
 
 TEST_CASE("a cubin's attributes are held to their bounds") {
@@ -243,12 +245,12 @@ TEST_CASE("IR that only resembles a path's constant is left alone") {
 }
 
 TEST_CASE("a suite's file has up to 1000 parts") {
-  codegen::source_file source{"a.cu", codegen::language::cuda, "int code;\n", ""};
+  sources::source_file source{"a.cu", sources::language::cuda, "int code;\n", ""};
   for (int part = 0; part < 1000; ++part) source.text += "// EXPECT: ptx\n";
-  CHECK(codegen::suite_comments(source, {}).parts().size() == 1000);
+  CHECK(suites::comment_reader(source, {}).parts().size() == 1000);
   try {
     source.text += "// EXPECT: sass\n";
-    static_cast<void>(codegen::suite_comments(source, {}));
+    static_cast<void>(suites::comment_reader(source, {}));
     FAIL("one more was taken");
   } catch (const codegen::failed& refusal) {
     CHECK(refusal.line == 1002);
@@ -257,12 +259,12 @@ TEST_CASE("a suite's file has up to 1000 parts") {
 }
 
 TEST_CASE("an escaped quote outside a string hides no comment") {
-  CHECK(codegen::comment_finder().steering_in(R"(\" // CHECK: "a")").size() == 1);
+  CHECK(suites::comment_finder().find_in(R"(\" // CHECK: "a")").size() == 1);
 }
 
 TEST_CASE("a directive counts anywhere in a comment, as for FileCheck") {
   const auto found_in = [](std::string_view line) {
-    return support::join(codegen::comment_finder().steering_in(line), "|");
+    return support::join(suites::comment_finder().find_in(line), "|");
   };
   CHECK(found_in("// the load: CHECK: ld") == "CHECK: ld");
   CHECK(found_in("/* - SM80-NOT{LITERAL}: [[ */ // ONLY: sm_80") == "SM80-NOT{LITERAL}: [[|ONLY: sm_80");
@@ -273,6 +275,21 @@ TEST_CASE("a directive counts anywhere in a comment, as for FileCheck") {
        {"// off: COM: CHECK: ld", "// COM: CHECK: ld", "// a RECHECK: b", "// see CHECK::all", "// the CHECK above",
         "// CHECK_EQ(a, b);", "// SM80-based devices"}) {
     CHECK_MESSAGE(found_in(remark) == "", remark);
+  }
+}
+
+TEST_CASE("a word that looks like a directive is found after any comment mark, and prose is not") {
+  const auto is_found = [](std::string_view line) { return !suites::comment_finder({"FAST"}).find_in(line).empty(); };
+  for (const char* const line :
+       {"/* ; ANYGPU: ld */", "// # ANYGPU: ld", "// ; CHECK-NXT: ld", "// # CHECK ld", "// fast-NOT: ld",
+        "// on sm_90 slow-COUNT-2: ld", "// SLOW-not: ld", "// ; slow: ld.global", "// ; slow: ret", "// fast: ld",
+        "// here FAST: ld", "// a slow{LITERAL}: ld", "// filecheck: -DA=1"}) {
+    CHECK_MESSAGE(is_found(line), line);
+  }
+  for (const char* const line :
+       {"// # Example: a sum", "// ; then: the loop ends", "// ; NOTE: a.b", "// non-empty: the list", "// see: a.cu",
+        "// #include <a>", "// - GPU: fast", "// ; COM: fast-NOT: ld", "CHECK: goto CHECK;", "// the NEXT: one"}) {
+    CHECK_MESSAGE(!is_found(line), line);
   }
 }
 
@@ -294,18 +311,18 @@ TEST_CASE("compile_commands.json is read in both its forms, and damage is named"
   const std::string json = R"([{"directory": "/b", "file": "other.cu", "command": "open '"},
     {"extra": [1, {"a": "]"}], "file": "../\u00e9\ud83d\ude80.cu", "directory": "/b", "n": 1,
      "arguments": ["/bin/sccache", "nvcc", "-D\"\\\/"]}])";
-  CHECK(codegen::command_in(json, "/é🚀.cu", "program").words == words{"nvcc", "-D\"\\/"});
-  CHECK(codegen::command_in(json, "/b/é🚀.cu", "program").words.empty());
+  CHECK(sources::command_in(json, "/é🚀.cu", "program").words == words{"nvcc", "-D\"\\/"});
+  CHECK(sources::command_in(json, "/b/é🚀.cu", "program").words.empty());
   for (std::size_t size = 0; size < json.size(); ++size) {
-    CHECK_THROWS_AS((void)codegen::command_in(json.substr(0, size), "a.cu", "program"), support::json_error);
+    CHECK_THROWS_AS((void)sources::command_in(json.substr(0, size), "a.cu", "program"), support::json_error);
   }
 }
 
 TEST_CASE("stronger flags replace macros, come first among paths, and last among the rest") {
-  const auto flags = [](const char* line) { return codegen::read_flags(*support::split_words(line), "/"); };
+  const auto flags = [](const char* line) { return sources::read_flags(*support::split_words(line), "/"); };
   words result;
-  for (const codegen::compiler_flag& flag :
-       codegen::overrule(flags("-Iusr -DA=1 -D B --std=c++17 -O3 -Xcompiler -DA -isystem=absent"),
+  for (const sources::compiler_flag& flag :
+       sources::overrule(flags("-Iusr -DA=1 -D B --std=c++17 -O3 -Xcompiler -DA -isystem=absent"),
                          flags("-UA -I etc -std c++20 -O0"))) {
     flag.add_to(result);
   }

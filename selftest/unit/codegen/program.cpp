@@ -8,8 +8,8 @@
 
 #include <ktest/binary/common/kernel_name.hpp>
 #include <ktest/codegen/codegen.hpp>
-#include <ktest/codegen/source_lines.hpp>
-#include <ktest/codegen/unpacker.hpp>
+#include <ktest/codegen/evaluate/directive_lines.hpp>
+#include <ktest/codegen/nvidia/unpacker.hpp>
 
 #include "workbench.hpp"
 
@@ -20,15 +20,14 @@ static int selftest_static_stub(int* out) { return *out + 2; }
 namespace {
 
 using namespace selftest;
-using kind = core::expectation::kind;
 
 core::subject named(const std::string& pattern) { return {core::subject::kind::kernels, nullptr, pattern}; }
 core::subject at(const void* kernel) { return {core::subject::kind::kernel, kernel}; }
-core::expectation directives(const std::string& text) { return {kind::directives, text}; }
-core::expectation has(const std::string& text) { return {kind::has, text}; }
-core::expectation has_no(const std::string& text) { return {kind::has_no, text}; }
-core::expectation has_count(const std::string& text, long long count) { return {kind::has_count, text, count}; }
-core::expectation arch(const std::string& text) { return {kind::arch, text}; }
+core::expectation directives(const std::string& text) { return {core::expectation_kind::directives, text}; }
+core::expectation has(const std::string& text) { return {{"has"}, text}; }
+core::expectation has_no(const std::string& text) { return {{"has_no"}, text}; }
+core::expectation has_count(const std::string& text, long long count) { return {{"has_count"}, text, count}; }
+core::expectation arch(const std::string& text) { return {{"arch"}, text}; }
 
 /// As the runner would report it.
 std::string shown(const codegen::verdict& result) {
@@ -221,6 +220,100 @@ TEST_CASE_FIXTURE(workbench, "a damaged module fails its own tests and those tha
   CHECK_SHOWS(check({named("k"), {has("ret")}}), "failed*cannot be read*");
 }
 
+TEST_CASE_FIXTURE(workbench, "the vendors' libraries are searched only for a pattern that nothing else matches") {
+  add_module({ptx(75, entry("k") + entry("gemm"))});
+  add_module({ptx(75, entry("gemm", "theirs;") + entry("only_theirs"))}, "/lib/libcublasLt.so.13");
+  add_module({"damaged"}, "/lib/libcublas.so.13");
+  add_module({ptx(75, entry("helper"))}, "/lib/libcublas_wrapper.so");
+  for (const char* pattern : {"*", "gemm", "helper"}) {
+    const codegen::verdict result = check({named(pattern), {has_no("theirs")}});
+    CHECK_SHOWS(result, "passed");
+    CHECK(result.notes.empty());  // so the damaged library was not read
+  }
+  CHECK_SHOWS(check({named("only_*"), {has_no("st.global")}}), "failed*in only_theirs for sm_75*");
+}
+
+TEST_CASE_FIXTURE(workbench, "a library that cannot be read is a note, unless it holds tests") {
+  add_module({ptx(75, entry("k"))});
+  const void* const library = add_module({"damaged"}, "/lib/libforeign.so");
+  SUBCASE("without tests") {
+    const codegen::verdict result = check({named("k"), {has("ret")}});
+    CHECK_SHOWS(result, "passed");
+    CHECK(support::starts_with(support::join(result.notes, "\n"), "could not search /lib/libforeign.so: "));
+    CHECK_SHOWS(check({named("k"), {has("absent")}}), "failed*no match for 'absent'*");
+    CHECK_SHOWS(check({named("other"), {has("ret")}}),
+                "failed 10: no kernel matches*could not search /lib/libforeign.so*");
+  }
+  SUBCASE("with tests") {
+    register_kernel("test", library);
+    CHECK_SHOWS(check({named("k"), {has("ret")}}), "failed 10: the device code in /lib/libforeign.so cannot be read*");
+  }
+}
+
+TEST_CASE_FIXTURE(workbench, "a callee that is not in the PTX is named in a note") {
+  add_module({ptx(75, ".extern .func far();\n.extern .func vprintf();\n" + entry("direct", "call far;") +
+                          entry("prints", "call vprintf;") +
+                          entry("indirect", "p: .callprototype ()_ ();\ncall %rd1, (), p;"))});
+  const auto notes = [&](const char* kernel) {
+    return support::join(check({named(kernel), {has_no("div")}}).notes, "\n");
+  };
+  CHECK(notes("direct") == "the callee far is defined elsewhere, so it was not checked");
+  CHECK(support::starts_with(notes("indirect"), "indirect calls through a pointer"));
+  CHECK(notes("prints") == "");
+}
+
+TEST_CASE_FIXTURE(workbench, "a negative pattern that could never match fails") {
+  add_module({ptx(75, entry("k"))});
+  for (const char* regex : {"div.*f32", "ld.+", "%r[0-9]+", "[a-z]32", "div\\.rn", "^div", "div.rn;$", "div|rcp",
+                            "ld.global.[bu]32", "(div|rcp).rn", "div.f32?"}) {
+    CHECK_SHOWS(check({named("k"), {has_no(regex)}}), "failed 10: ktest::has_no*is plain text*could never fail*");
+    CHECK_SHOWS(check({named("k"), {has_count(regex, 0)}}), "failed 10: ktest::has_count*could never fail*");
+    CHECK_SHOWS(check({named("k"), {directives(std::string("SM90-NOT: ") + regex)}}), "failed 10*could never fail*");
+    CHECK_SHOWS(check({named("k"), {directives(std::string("CHECK-NOT{LITERAL}: ") + regex)}}), "passed");
+  }
+  for (const char* remark :
+       {"div.rn // too slow", "div.rn /* no */", "div{{.*}} # slow", "div.rn (too slow)", "div.rn ; too slow"}) {
+    CHECK_SHOWS(check({named("k"), {directives(std::string("CHECK-NOT: ") + remark)}}),
+                "failed 10*includes the remark*");
+  }
+  for (const char* plain :
+       {"tile[4096]", "v[0:1]", "[%rd1+4]", "[%rd1+-8]", "div{{.*}}f32", "{{div|rcp}}", "%r1|%p1", "$L__BB0_1", "$str$",
+        "{%f1, %f2}", "call (r), f", ".pragma \"a.*b\"", "%r<4>;", "@!%p1 bra"}) {
+    CHECK_SHOWS(check({named("k"), {has_no(plain)}}), "passed");
+  }
+  CHECK(codegen::check_text("a", false, {has_no("a.*b // c")}, 90).problem == "");
+  CHECK(codegen::check_text("a.*b", false, {has_no("a.*b")}, 90).problem != "");
+}
+
+TEST_CASE_FIXTURE(workbench, "the prefix of an architecture that does not exist fails") {
+  add_module({ptx(75, entry("k"))});
+  for (const std::string prefix : {"SM57", "SM91", "SM80a", "SM900", "SM900-PLUS", "GFX999"}) {
+    CHECK_SHOWS(check({named("k"), {directives("CHECK: ret\n" + prefix + ": x")}}),
+                "failed 11*there is no architecture*");
+  }
+  for (const std::string prefix : {"SM35", "SM89", "SM100f", "SM121a", "SM130", "SM77-PLUS", "GFX942", "GFX1250"}) {
+    CHECK_SHOWS(check({named("k"), {directives("CHECK: ret\n" + prefix + ": x")}}), "passed");
+  }
+}
+
+TEST_CASE_FIXTURE(workbench, "a snapshot of a kernel that does nothing is neither blessed nor compared") {
+  add_module({ptx(75, entry("empty", "") + entry("busy"))});
+  const core::expectation snapshot{{"snapshot"}, "/absent/k.ptx"};
+  settings.blesses = true;
+  const codegen::verdict empty = check({named("empty"), {snapshot}});
+  CHECK_SHOWS(empty, "failed*the snapshot holds no code*");
+  CHECK(empty.blessings.empty());
+  CHECK(check({named("empty"), {snapshot, has("ret")}}).blessings.size() == 1);
+  CHECK(check({named("*"), {snapshot}}).blessings.size() == 1);
+}
+
+TEST_CASE_FIXTURE(workbench, "a source of comments alone fails") {
+  for (const char* text : {"// kernels.cu\n", "/* a\n b */ // c \\\n d", "\xEF\xBB\xBF// a\r\n"}) {
+    CHECK_SHOWS(check({{core::subject::kind::source, nullptr, "", text}, {}, core::view::messages}),
+                "failed 10: the source holds no code*");
+  }
+}
+
 TEST_CASE_FIXTURE(workbench, "a program without device code fails") {
   code.problems = {"program: its ELF section headers were stripped"};
   CHECK_SHOWS(check({named("k"), {has("ret")}}), "failed*could not search program: its ELF*");
@@ -330,7 +423,7 @@ TEST_CASE_FIXTURE(workbench, "a ptxas that is too old gives way to the next, and
 TEST_CASE_FIXTURE(workbench, "cuobjdump's banner is dropped, and its failing or hanging is named") {
   const std::string bytes = fat_binary(image(1, 75, ".version 8.0\n.target sm_75\n", zstd));
   const auto stored = ktest::detail::binary::nvidia::read_fat_binary(bytes).at(0);
-  codegen::unpacker unpack(settings);
+  codegen::nvidia::unpacker unpack(settings.cuda_path);
   CHECK_THROWS_AS((void)unpack.through_cuobjdump(stored, limit), codegen::skipped);
   install("cuobjdump", "printf 'arch = sm_75\\n\\n.version 8.0\\n'");
   CHECK(unpack.through_cuobjdump(stored, limit) == ".version 8.0\n");
@@ -368,7 +461,7 @@ TEST_CASE("a directive is found in the source, from either end of its macro") {
       "MACRO(b,\r\n      kernel,\r\n      R\"(\r\n  CHECK: x\r\n  CHECK: y\r\n)\");\r\n"
       "MACRO(c,\n  \"CHECK: x\\n\"\n\n  \"CHECK: z\");\n");
   const auto line = [&](int macro, const char* text, int index) {
-    return codegen::find_directive(source, macro, text, index).value_or(0);
+    return codegen::evaluate::find_directive(source, macro, text, index).value_or(0);
   };
   const char* const text = "\n  CHECK: x\n  CHECK: y\n";
   CHECK(line(1, text, 2) == 3);

@@ -70,9 +70,10 @@ class workbench {
   }
 
   /// Each source is a series of images; several are linked. Gives the module's wrapper.
-  const void* add_module(const std::vector<std::string>& sources) {
+  const void* add_module(const std::vector<std::string>& sources, const std::string& file = "program") {
     auto& added = code.modules.emplace_back();
-    added.file = "program";
+    added.file = file;
+    added.is_in_library = file != "program";
     for (const std::string& images : sources) added.sources.push_back(kept_.emplace_back(fat_binary(images)));
     return added.wrapper = &kept_.back();
   }

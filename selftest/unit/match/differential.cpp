@@ -8,9 +8,10 @@
 #include <cstdlib>
 #include <deque>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <variant>
+#include <vector>
 
 #include <ktest/match/match.hpp>
 #include <ktest/support/child.hpp>
@@ -38,15 +39,31 @@ std::string directives_of(const generated_case& sample) {
   return text;
 }
 
+/// Every fifth case has options.
+match::dialect options_for(std::uint64_t seed) {
+  match::dialect options;
+  if (seed % 10 == 3) options.match_full_lines = true;
+  if (seed % 10 == 7) options.implicit_nots = {seed % 20 == 7 ? "ld" : "{{[3-4]}}"};
+  return options;
+}
+
+std::vector<std::string> filecheck_arguments(std::uint64_t seed, int directives) {
+  std::vector<std::string> words{"FileCheck", "--dump-input=never", "/dev/fd/" + std::to_string(directives)};
+  const match::dialect options = options_for(seed);
+  if (options.match_full_lines) words.emplace_back("--match-full-lines");
+  for (const std::string& pattern : options.implicit_nots) words.push_back("--implicit-check-not=" + pattern);
+  return words;
+}
+
 /// A case, and FileCheck at work on it.
-struct trial {
-  trial(const char* filecheck, std::uint64_t case_seed)
+struct filecheck_run {
+  filecheck_run(const char* filecheck, std::uint64_t case_seed)
       : seed(case_seed),
         sample(selftest::match::generator(seed).make()),
         directives(file_holding(directives_of(sample))),
         input(file_holding(sample.input)),
         process({filecheck,
-                 {"FileCheck", "--dump-input=never", "/dev/fd/" + std::to_string(directives.number())},
+                 filecheck_arguments(seed, directives.number()),
                  {"FILECHECK_OPTS="},
                  input.number(),
                  -1,
@@ -65,13 +82,16 @@ struct verdicts {
   int failed = 0;  // in the very directive that has the feature
 };
 
-void compare(trial& next, std::map<std::string, verdicts>& seen) {
+void compare(filecheck_run& next, std::map<std::string, verdicts>& seen) {
   const std::string directives = directives_of(next.sample);
-  const auto parsed = match::parse(directives, [](std::string_view prefix) {
-    return prefix == "CHECK" ? match::prefix_role::active : match::prefix_role::unknown;
-  });
-  const auto* const mistake = std::get_if<match::diagnostic>(&parsed);
-  const auto problem = mistake != nullptr ? *mistake : match::run(std::get<match::script>(parsed), next.sample.input);
+  std::optional<match::diagnostic> problem;
+  bool is_malformed = false;
+  try {
+    problem = match::script(directives, options_for(next.seed)).run(next.sample.input);
+  } catch (const match::diagnostic& mistake) {
+    problem = mistake;
+    is_malformed = true;
+  }
 
   // FileCheck 19 never ends on some patterns. That fails the case, by the signal, rather than hanging the test.
   for (int waits = 0; waits < 50'000 && !next.process.has_ended(); ++waits) ::usleep(200);
@@ -79,13 +99,13 @@ void compare(trial& next, std::map<std::string, verdicts>& seen) {
   INFO("seed ", next.seed, "\n", directives, "on\n", next.sample.input, "FileCheck ", theirs.describe(),
        "; ktest says: ", problem ? problem->message : "it holds");
   // FileCheck's status is 2 for bad syntax. It finds undefined variables only later, with status 1.
-  CHECK((theirs.signal == 0 && theirs.succeeded() == !problem && (theirs.status != 2 || mistake != nullptr)));
+  CHECK((theirs.signal == 0 && theirs.succeeded() == !problem && (theirs.status != 2 || is_malformed)));
 
   int line = 0;
   for (const auto& directive : next.sample.directives) {
     for (const std::string& feature : directive.features) {
       if (!problem) ++seen[feature].held;
-      if (problem && mistake == nullptr && problem->line == line) ++seen[feature].failed;
+      if (problem && !is_malformed && problem->line == line) ++seen[feature].failed;
     }
     ++line;
   }
@@ -102,7 +122,7 @@ TEST_CASE("the matcher gives FileCheck's verdicts on 5000 generated cases") {
   REQUIRE_MESSAGE(first_seed, "FILECHECK_SEED must be a number");
 
   std::map<std::string, verdicts> seen;
-  std::deque<trial> running;  // several, since starting FileCheck takes nearly all of the time
+  std::deque<filecheck_run> running;  // several, since starting FileCheck takes nearly all of the time
   for (std::uint64_t count = 0; count < 5000 || !running.empty(); running.pop_front()) {
     while (count < 5000 && running.size() < 4) running.emplace_back(filecheck, *first_seed + count++);
     compare(running.front(), seen);

@@ -7,7 +7,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <variant>
 
 #include <ktest/match/match.hpp>
 #include <ktest/support/text.hpp>
@@ -18,33 +17,41 @@ namespace match = ktest::detail::match;
 namespace support = ktest::detail::support;
 using namespace std::string_literals;
 
-/// As on sm_80.
-match::prefix_role role_of(std::string_view prefix) {
-  if (prefix == "CHECK" || prefix == "SM80" || prefix == "SM80-PLUS") return match::prefix_role::active;
-  return prefix == "SM90" ? match::prefix_role::inactive : match::prefix_role::unknown;
+struct as_on_sm_80 : match::dialect {
+  [[nodiscard]] match::prefix_role role_of(std::string_view prefix) const override {
+    if (prefix == "CHECK" || prefix == "SM80" || prefix == "SM80-PLUS") return match::prefix_role::active;
+    return prefix == "SM90" ? match::prefix_role::inactive : match::prefix_role::unknown;
+  }
+};
+
+match::script script_of(std::string_view directives) { return {directives, as_on_sm_80()}; }
+match::script lone(std::string_view text, long long count = match::script::at_least_once) {
+  return {text, count, as_on_sm_80()};
+}
+bool holds(std::string_view directives, std::string_view input) { return !script_of(directives).run(input); }
+
+template <class Parse>
+match::diagnostic thrown_by(const Parse& parse) {
+  try {
+    static_cast<void>(parse());
+  } catch (const match::diagnostic& mistake) {
+    return mistake;
+  }
+  FAIL("it was accepted");
+  return {};
 }
 
-template <class Parsed>
-Parsed accepted(const std::variant<Parsed, match::diagnostic>& parsed) {
-  const auto* const mistake = std::get_if<match::diagnostic>(&parsed);
-  REQUIRE_MESSAGE(mistake == nullptr, mistake->directive, ": ", mistake->message);
-  return std::get<Parsed>(parsed);
+match::diagnostic refused(std::string_view directives) {
+  return thrown_by([&] { return script_of(directives); });
 }
-
-template <class Parsed>
-match::diagnostic refused(const std::variant<Parsed, match::diagnostic>& parsed) {
-  REQUIRE(std::holds_alternative<match::diagnostic>(parsed));
-  return std::get<match::diagnostic>(parsed);
+match::diagnostic refused_alone(std::string_view text) {
+  return thrown_by([&] { return lone(text); });
 }
-
-match::script script_of(std::string_view directives) { return accepted(match::parse(directives, role_of)); }
-match::lone_pattern lone(std::string_view text) { return accepted(match::parse_pattern(text)); }
-bool holds(std::string_view directives, std::string_view input) { return !match::run(script_of(directives), input); }
 
 std::string message_of(const std::optional<match::diagnostic>& failure) { return failure ? failure->message : "holds"; }
 
 std::string failure(std::string_view directives, std::string_view input) {
-  return message_of(match::run(script_of(directives), input));
+  return message_of(script_of(directives).run(input));
 }
 
 void check_says(const std::string& message, const std::string& words) {
@@ -80,7 +87,7 @@ struct mistake {
 void check_mistakes(std::initializer_list<mistake> rows) {
   for (const mistake& row : rows) {
     CAPTURE(row.directives);
-    const match::diagnostic problem = refused(match::parse(row.directives, role_of));
+    const match::diagnostic problem = refused(row.directives);
     const auto lines = support::lines(row.directives);
     CHECK(problem.line == static_cast<int>(lines.size()) - 1);
     CHECK(problem.directive == std::string(support::trim(lines.back())));
@@ -166,22 +173,22 @@ TEST_CASE("inactive directives are left out") {
   CHECK(holds("SM80-PLUS: a\nSM90: x\nSM80-PLUS-NOT: b\nSM90-NOT: c\nSM80-COUNT-2: d", "a c d d"));
   CHECK_FALSE(holds("SM80-PLUS-NOT: b", "b"));
   CHECK(script_of("SM90: [[R:a]]\nSM90-NEXT: [[R]]").empty());
-  CHECK_FALSE(script_of("SM90: a").only_negative());
-  CHECK(script_of("SM90: a\nCHECK-NOT: b").only_negative());
-  CHECK_FALSE(script_of("CHECK-NOT: b\nCHECK-DAG: a").only_negative());
+  CHECK_FALSE(script_of("SM90: a").has_positive_check());
+  CHECK_FALSE(script_of("SM90: a\nCHECK-NOT: b").has_positive_check());
+  CHECK(script_of("CHECK-NOT: b\nCHECK-DAG: a").has_positive_check());
 }
 
 TEST_CASE("a script forgets its variables between inputs") {
   const match::script checks = script_of("CHECK: =[[V:.]]\nCHECK: [[V]]");
-  CHECK_FALSE(match::run(checks, "=a a"));
-  CHECK(match::run(checks, "=b a"));
+  CHECK_FALSE(checks.run("=a a"));
+  CHECK(checks.run("=b a"));
 }
 
 TEST_CASE("a run that would check nothing does not hold") {
   check_says(failure("SM90: a", "a"), "nothing was checked");
   check_says(failure("CHECK-NOT: a", ""), "the text is empty");
-  check_says(refused(match::parse("", role_of)).message, "there is no directive");
-  check_says(refused(match::parse("\n // later\n", role_of)).message, "there is no directive");
+  check_says(refused("").message, "there is no directive");
+  check_says(refused("\n // later\n").message, "there is no directive");
   check_mistakes({{"\n  // CHECK: a", "is a comment", "remove the '//'"}});
   CHECK(holds("// CHECK: x\nCHECK: a", "a"));
 }
@@ -259,8 +266,8 @@ TEST_CASE("a pattern is taken up to each limit, and refused past it by that limi
   for (const auto& row : rows) {
     CAPTURE(row.limit);
     CHECK(failure("CHECK: " + row.within, row.input) == "holds");
-    check_says(refused(match::parse("SM90: " + row.past, role_of)).message, "past the limit of " + row.limit);
-    check_says(refused(match::parse_pattern(row.past)).message, "past the limit of " + row.limit);
+    check_says(refused("SM90: " + row.past).message, "past the limit of " + row.limit);
+    check_says(refused_alone(row.past).message, "past the limit of " + row.limit);
   }
 }
 
@@ -278,8 +285,7 @@ TEST_CASE("terms that can share a text in exponentially many ways are matched, o
 
 TEST_CASE("a very long misspelt name gets no suggestion") {
   const std::string name = repeat("N", 60000);
-  const std::string message =
-      refused(match::parse("CHECK: [[" + name + "A:a]]\nCHECK: [[" + name + "B]]", role_of)).message;
+  const std::string message = refused("CHECK: [[" + name + "A:a]]\nCHECK: [[" + name + "B]]").message;
   check_says(message, "undefined variable");
   CHECK_FALSE(support::contains(message, "did you mean"));
 }
@@ -303,8 +309,8 @@ TEST_CASE("arithmetic that has no answer fails, even in a -NOT") {
 }
 
 TEST_CASE("a failure shows its directive, the code, the nearest match and the variables") {
-  const auto problem = match::run(script_of("\n  CHECK: ld [[R:%r[0-9]+]]\n  CHECK: st.global.v4 [[R]]\n"),
-                                  "ld %r1\na\nb\nc\nd\ne\nf\nst.global.v2 %r1\nret\n");
+  const auto problem = script_of("\n  CHECK: ld [[R:%r[0-9]+]]\n  CHECK: st.global.v4 [[R]]\n")
+                           .run("ld %r1\na\nb\nc\nd\ne\nf\nst.global.v2 %r1\nret\n");
   REQUIRE(problem);
   CHECK(problem->line == 2);
   CHECK(problem->directive == "CHECK: st.global.v4 [[R]]");
@@ -339,23 +345,22 @@ TEST_CASE("a report clips a long line around the place, and shows control charac
 
 TEST_CASE("a lone pattern is present, absent, or there an exact number of times") {
   const std::string_view code = "ld.v4 a; ld.v4\tb\nst.v4 aaaaa\n";
-  CHECK_FALSE(match::expect_present(lone("ld.v4  {{[b-z]}}"), code));
-  check_says(message_of(match::expect_present(lone("st.v2"), code)), "st.v4 aaaaa   <- nearest match");
-  CHECK_FALSE(match::expect_absent(lone(".local"), code));
-  check_says(message_of(match::expect_absent(lone("st"), code)), "found 'st' 1 time, but expected none");
-  CHECK_FALSE(match::expect_count(lone(".v4"), code, 3));
-  CHECK_FALSE(match::expect_count(lone("[[C:a]][[C]]"), code, 2));
-  CHECK_FALSE(match::expect_count(lone("{{^[a-z]}}"), code, 2));
-  CHECK_FALSE(match::expect_count(lone("{{x*}}"), "ab", 3));
-  check_says(message_of(match::expect_count(lone(".v4"), code, 2)), "3 times, but expected 2");
-  check_says(message_of(match::expect_count(lone(".v4"), code, 4)), "3 times, but expected 4");
-  check_says(message_of(match::expect_count(lone("x"), code, -1)), "negative");
-  check_says(message_of(match::expect_present(lone("x"), "")), "the text is empty");
+  CHECK_FALSE(lone("ld.v4  {{[b-z]}}").run(code));
+  check_says(message_of(lone("st.v2").run(code)), "st.v4 aaaaa   <- nearest match");
+  CHECK_FALSE(lone(".local", 0).run(code));
+  check_says(message_of(lone("st", 0).run(code)), "found 'st' 1 time, but expected none");
+  CHECK_FALSE(lone(".v4", 3).run(code));
+  CHECK_FALSE(lone("[[C:a]][[C]]", 2).run(code));
+  CHECK_FALSE(lone("{{^[a-z]}}", 2).run(code));
+  CHECK_FALSE(lone("{{x*}}", 3).run("ab"));
+  check_says(message_of(lone(".v4", 2).run(code)), "3 times, but expected 2");
+  check_says(message_of(lone(".v4", 4).run(code)), "3 times, but expected 4");
+  check_says(message_of(lone("x").run("")), "the text is empty");
 }
 
 TEST_CASE("a lone pattern that is empty, has two lines or needs a variable is refused") {
-  check_says(refused(match::parse_pattern(" \t")).message, "empty");
-  check_says(refused(match::parse_pattern("a\nb")).message, "line break");
-  check_says(refused(match::parse_pattern("[[R]]")).message, "undefined variable 'R'");
-  check_says(refused(match::parse_pattern("{{(}}")).message, "bad regular expression");
+  check_says(refused_alone(" \t").message, "empty");
+  check_says(refused_alone("a\nb").message, "line break");
+  check_says(refused_alone("[[R]]").message, "undefined variable 'R'");
+  check_says(refused_alone("{{(}}").message, "bad regular expression");
 }

@@ -105,7 +105,8 @@ TEST_CASE("a function's plain text has no blank, comment or debug lines") {
 
 TEST_CASE("leaving bodies out keeps the line numbers, the labels and the variables") {
   const module parsed = parse(sample);
-  const std::string text = text_with_only(parsed, {&parsed.definitions.at(4)});
+  const std::string text =
+      text_with_only(parsed, [&](const definition& each) { return &each == &parsed.definitions.at(4); });
   CHECK(std::count(text.begin(), text.end(), '\n') == std::count(sample.begin(), sample.end(), '\n'));
   for (const char* kept : {"mov.u32 %r1, 1 }", "$L__tmp1:", "depot[8];", "generic(method)", ".debug_str"}) {
     CHECK(contains(text, kept));
@@ -154,7 +155,7 @@ TEST_CASE("no truncation or damage crashes the parser or the printers") {
     for (int change = 0; change < 3; ++change) text[random() % text.size()] = hazards[random() % hazards.size()];
     try {
       const module parsed = parse({text.data(), text.size()});
-      std::string printed = text_with_only(parsed, {});
+      std::string printed = text_with_only(parsed, [](const definition&) { return false; });
       for (const definition& next : parsed.definitions) printed += plain_text(next);
       accepted += printed.empty() ? 0 : 1;
     } catch (const syntax_error&) {

@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include <cerrno>
+#include <filesystem>
 #include <string>
 #include <system_error>
 #include <vector>
@@ -9,7 +10,9 @@
 #include <ktest/support/file.hpp>
 #include <ktest/support/glob.hpp>
 #include <ktest/support/mapped_file.hpp>
+#include <ktest/support/path.hpp>
 #include <ktest/support/run_tool.hpp>
+#include <ktest/support/tables.hpp>
 #include <ktest/support/text.hpp>
 
 namespace {
@@ -78,11 +81,36 @@ TEST_CASE("a tool's end is noticed even though its child holds the output open")
 }
 
 TEST_CASE("the results of several tools keep the order of the calls") {
-  const std::vector<tool_result> results = run_tools({shell("sleep 0.05; echo slow"), shell("echo fast; exit 1")});
-  REQUIRE(results.size() == 2);
-  CHECK(results[0].output == "slow\n");
-  CHECK(results[1].output == "fast\n");
-  CHECK(results[1].outcome == kind::failed);
+  tool_runs tools;
+  for (const char* script : {"sleep 0.05; echo slow", "echo fast; exit 1"}) tools.emplace(shell(script));
+  run_tools(tools);
+  CHECK(tools[0].result().output == "slow\n");
+  CHECK(tools[1].result().output == "fast\n");
+  CHECK(tools[1].result().outcome == kind::failed);
+}
+
+TEST_CASE("paths are taken apart and resolved as std::filesystem does it") {
+  namespace fs = std::filesystem;
+  for (const char* path : {"a", "a.cu", "a/b.c.d", "/a", "../a/./b/../.c", "/bin/../absent/x/../y", "/dev/null/x"}) {
+    INFO(std::string(path));
+    CHECK(file_name(path) == fs::path(path).filename().string());
+    CHECK(parent_of(path) == fs::path(path).parent_path().string());
+    CHECK(extension_of(path) == fs::path(path).extension().string());
+    CHECK(join_paths("/in", path) == (fs::path("/in") / path).string());
+    CHECK(normal_path(path) == fs::path(path).lexically_normal().string());
+    CHECK(resolved(path) == fs::weakly_canonical(fs::absolute(path)).string());
+  }
+}
+
+TEST_CASE("a table keeps its elements in place, and lists their names in order") {
+  stable_map<int> table;
+  const int& first = table.find_or_add("b", 1);
+  for (int count = 0; count < 100; ++count) table.find_or_add("a" + std::to_string(count), count);
+  CHECK(&table.find_or_add("b", 2) == &first);
+  CHECK(first == 1);
+  CHECK(table.find("a") == nullptr);
+  CHECK(table.index().find_all("a1") == std::vector<std::size_t>{2});
+  CHECK(table.index().names().back() == "b");
 }
 
 TEST_CASE("a mapped file has the file's bytes, and a missing one throws") {

@@ -1,1 +1,1 @@
-#include <ktest/codegen/implementation.hpp>
+#include <ktest/codegen/codegen_impl.hpp>

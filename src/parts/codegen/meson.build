@@ -1,1 +1,1 @@
-main_parts += files('codegen.cpp')
+main_parts += files('codegen.cpp', 'hot_text.cpp')

@@ -1,177 +1,149 @@
-// What llvm-objdump prints of a code object becomes each function's instructions, as the compiler would have written
-// them: with labels and names in the place of addresses, which change whenever other code does.
+// Turns llvm-objdump's output into each function's instructions, as the compiler would have written them. Labels and
+// names replace addresses, which would change whenever other code does.
 #pragma once
 
-#include <algorithm>
-#include <charconv>
 #include <cstddef>
 #include <cstdint>
-#include <map>
-#include <optional>
-#include <set>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <utility>
 #include <vector>
 
+#include <ktest/binary/amd/jumps.hpp>
 #include <ktest/binary/common/bytes.hpp>
 #include <ktest/binary/common/elf.hpp>
-#include <ktest/support/text.hpp>
+#include <ktest/support/tables.hpp>
 
 namespace ktest::detail::binary::amd {
-
-struct amdgcn_instruction {
-  std::string_view text;
-  std::uint64_t address = 0;
-  std::uint32_t last_word = 0;  // of its encoding, which ends with any literal or distance
-
-  [[nodiscard]] bool is(std::string_view mnemonic) const { return support::starts_with(text, mnemonic); }
-};
-
-/// Reads the lines "\ts_add_u32 s0, s0, 0x2348   // 000000002028: 8000FF00 00002348", in the order of their addresses.
-[[nodiscard]] inline std::vector<amdgcn_instruction> read_instructions(std::string_view disassembly) {
-  const auto read_hexadecimal = [](std::string_view word, auto& number) {
-    const char* const first = word.data();
-    std::from_chars(first, first + word.size(), number, 16);
-  };
-  std::vector<amdgcn_instruction> all;
-  for (const std::string_view line : support::lines(disassembly)) {
-    const std::size_t comment = line.find("// ");
-    if (!support::starts_with(line, "\t") || comment == std::string_view::npos) continue;
-    amdgcn_instruction& next = all.emplace_back(amdgcn_instruction{support::trim(line.substr(0, comment))});
-    const std::vector<std::string_view> words = support::split(line.substr(comment + 3), ' ');
-    read_hexadecimal(words[0], next.address);
-    for (std::size_t index = 1; index < words.size() && words[index].size() == 8; ++index) {
-      read_hexadecimal(words[index], next.last_word);
-    }
-  }
-  // clang 19 warns of libstdc++ 12's stable_sort.
-  std::sort(all.begin(), all.end(), [](const amdgcn_instruction& left, const amdgcn_instruction& right) {
-    return std::tuple(left.address, left.text.data()) < std::tuple(right.address, right.text.data());
-  });
-  return all;
-}
 
 struct amdgcn_text {
   std::string text{};
   bool has_undecoded_words = false;
   bool calls = false;
-  bool has_unknown_callee = false;  // it calls, and takes no function's address itself
+  bool has_unknown_callee = false;  // so some code that may run is not in the text
 };
 
 class amdgcn_listing {
  public:
   /// Keeps no reference to its arguments. Throws `malformed`.
   amdgcn_listing(std::string_view disassembly, const std::vector<elf_function>& symbols) {
-    const std::vector<amdgcn_instruction> all = read_instructions(disassembly);
     for (const elf_function& symbol : symbols) {
       if (!symbol.is_defined) continue;
-      functions_[symbol.address] = {std::string(symbol.name), symbol.size};
-      addresses_.emplace(symbol.name, symbol.address);
+      if (support::add_new(by_address_, symbol.address, functions_.size())) functions_.emplace();
+      function& found = functions_[support::position_of(by_address_, symbol.address)];
+      found.name = symbol.name;  // of several aliases, the last one is shown
+      found.size = symbol.size;
+      by_name_.add(symbol.name, support::position_of(by_address_, symbol.address));
     }
-    const auto at = [&](std::uint64_t address) {
-      return std::partition_point(all.begin(), all.end(), [&](const auto& each) { return each.address < address; });
-    };
-    for (auto& [address, each] : functions_) {
-      if (at(address) == all.end() || at(address)->address != address || address + each.size < address) {
+    const std::vector<amdgcn_instruction> all = read_instructions(disassembly);
+    std::size_t first = 0;
+    for (const auto& [address, position] : by_address_) {
+      function& each = functions_[position];
+      while (first < all.size() && all[first].address < address) ++first;
+      if (first == all.size() || all[first].address != address || address + each.size < address) {
         throw malformed("the disassembly lacks the function " + each.name);
       }
-      write(each, {at(address), at(address + each.size)});
+      function_body body{&all[first], 0, each.size};
+      while (first + body.count < all.size() && body.contains(body[body.count].address)) ++body.count;
+      write(each, body);
     }
   }
 
-  /// One of the functions, then all that it calls.
-  [[nodiscard]] amdgcn_text from(std::string_view name) const { return with_callees({addresses_.find(name)->second}); }
+  /// One function, then all that it calls.
+  [[nodiscard]] amdgcn_text from(std::string_view name) const {
+    return with_callees(std::vector<std::size_t>(1, by_name_.find(name)));
+  }
 
   [[nodiscard]] amdgcn_text whole() const {
-    std::vector<std::uint64_t> all;
-    all.reserve(functions_.size());
-    for (const auto& [address, each] : functions_) all.push_back(address);
+    std::vector<std::size_t> all;
+    for (const auto& entry : by_address_) all.push_back(entry.second);
     return with_callees(std::move(all));
   }
 
  private:
+  using role = amdgcn_instruction::role;
+
   struct function {
-    std::string name;
-    std::uint64_t size;
+    std::string name{};
+    std::uint64_t size = 0;
     amdgcn_text own{};
-    std::vector<std::uint64_t> callees{};
+    std::vector<std::size_t> callees{};
   };
 
-  [[nodiscard]] amdgcn_text with_callees(std::vector<std::uint64_t> order) const {
+  [[nodiscard]] amdgcn_text with_callees(std::vector<std::size_t> order) const {
     amdgcn_text whole;
-    std::set<std::uint64_t> seen(order.begin(), order.end());
+    support::number_index seen;
+    for (const std::size_t position : order) support::add_new(seen, position);
     for (std::size_t index = 0; index < order.size(); ++index) {
-      const function& next = functions_.at(order[index]);
+      const function& next = functions_[order[index]];
       whole.text += next.own.text;
       whole.has_undecoded_words |= next.own.has_undecoded_words;
       whole.calls |= next.own.calls;
-      whole.has_unknown_callee |= next.own.calls && next.callees.empty();
-      for (const std::uint64_t callee : next.callees) {
-        if (seen.insert(callee).second) order.push_back(callee);
+      whole.has_unknown_callee |= next.own.has_unknown_callee;
+      for (const std::size_t callee : next.callees) {
+        if (support::add_new(seen, callee)) order.push_back(callee);
       }
     }
     return whole;
   }
 
-  /// For each instruction, the address that its last operand stands for, if any. A branch counts in words from the
-  /// next instruction. Anything else is reached by adding a literal to what s_getpc gave.
-  static std::vector<std::optional<std::uint64_t>> targets_of(const std::vector<amdgcn_instruction>& body) {
-    std::vector<std::optional<std::uint64_t>> targets;
-    std::uint64_t counter = 0;  // until it is used
-    for (const amdgcn_instruction& each : body) {
-      std::optional<std::uint64_t>& target = targets.emplace_back();
-      if (each.is("s_branch ") || each.is("s_cbranch_")) {
-        target = each.address + 4 + 4 * std::int64_t{static_cast<std::int16_t>(each.last_word)};
-      } else if (each.is("s_getpc_b64 ")) {
-        counter = each.address + 4;
-      } else if (counter != 0 && (each.is("s_add_u32 ") || each.is("s_add_co_u32 "))) {
-        // In an object that was not linked, as OpenCL's are not, the literal is still 0.
-        if (each.last_word != 0) target = counter + static_cast<std::int32_t>(each.last_word);
-        counter = 0;
+  /// Notes the function's callees, and returns its labels, numbered from 1 in the order of their addresses.
+  support::number_index find_labels(function& of, const function_body& body,
+                                    const std::vector<std::size_t>& targets) const {
+    support::number_index labels;
+    for (std::size_t index = 0; index < body.count; ++index) {
+      const std::size_t callee = support::position_of(by_address_, targets[index]);
+      const bool is_branch = body[index].does == role::branch || body[index].does == role::long_branch;
+      if (callee != support::not_found && !(is_branch && body.contains(targets[index]))) {
+        of.callees.push_back(callee);
+      } else if (body.contains(targets[index])) {
+        support::add_new(labels, targets[index]);
       }
     }
-    return targets;
+    std::size_t count = 0;
+    for (auto& entry : labels) entry.second = ++count;
+    return labels;
   }
 
-  void write(function& to, const std::vector<amdgcn_instruction>& body) const {
-    const std::vector<std::optional<std::uint64_t>> targets = targets_of(body);
-    std::map<std::uint64_t, std::string> labels;
-    for (std::size_t index = 0; index < body.size(); ++index) {
-      const std::optional<std::uint64_t> target = targets[index];
-      if (!target) continue;
-      const bool is_call = body[index].is("s_add") && functions_.count(*target) != 0;
-      if (is_call) to.callees.push_back(*target);
-      if (!is_call && *target - body.front().address < to.size) labels[*target];
-    }
-    std::size_t count = 0;
-    for (auto& [address, label] : labels) label = ".L" + std::to_string(++count);
-
+  void write(function& to, const function_body& body) const {
+    const std::vector<std::size_t> targets = targets_of(body);
+    const support::number_index labels = find_labels(to, body, targets);
+    const auto name_of = [&](std::uint64_t address) {
+      const std::size_t label = support::position_of(labels, address);
+      const std::size_t callee = support::position_of(by_address_, address);
+      return label != support::not_found    ? ".L" + std::to_string(label)
+             : callee != support::not_found ? functions_[callee].name
+                                            : "data";
+    };
     to.own.text = to.name + ":\n";
-    std::string pending;  // the name whose upper half is added next
-    for (std::size_t index = 0; index < body.size(); ++index) {
+    std::string pending;  // the name whose high half is added next
+    bool jumps = false;
+    for (std::size_t index = 0; index < body.count; ++index) {
       const amdgcn_instruction& each = body[index];
-      if (const auto label = labels.find(each.address); label != labels.end()) to.own.text += label->second + ":\n";
+      if (labels.count(each.address) != 0) to.own.text += name_of(each.address) + ":\n";
       std::string operand;
-      if (const std::optional<std::uint64_t> target = targets[index]) {
-        const auto callee = functions_.find(*target);
-        operand = labels.count(*target) != 0   ? labels[*target]
-                  : callee != functions_.end() ? callee->second.name
-                                               : "data";
-        if (each.is("s_add")) operand = (pending = operand) + "@rel32@lo";
-      } else if (!pending.empty() && (each.is("s_addc_u32 ") || each.is("s_add_co_ci_u32 "))) {
+      if (targets[index] != no_target) {
+        operand = name_of(targets[index]);
+        if (each.does == role::add_low) operand = (pending = operand) + "@rel32@lo";
+        if (each.does == role::add_pair) operand += "@rel64";
+      } else if (!pending.empty() && each.does == role::add_high) {
         operand = std::exchange(pending, "") + "@rel32@hi";
       }
       to.own.text.append(operand.empty() ? each.text : each.text.substr(0, each.text.rfind(' ') + 1))
           .append(operand + "\n");
       to.own.has_undecoded_words |= each.is(".") || each.is("<unknown>");
-      to.own.calls |= each.is("s_swappc_b64 ");
+      to.own.calls |= each.does == role::call || each.does == role::direct_call || each.does == role::unknown_jump;
+      jumps |= each.does == role::jump || each.does == role::long_branch;
     }
+    const auto is_code = [&](std::uint64_t address) {
+      return body.contains(address) || by_address_.count(address) != 0;
+    };
+    to.own.has_unknown_callee = (to.own.calls || jumps) && has_unknown_callee(body, targets, is_code);
   }
 
-  std::map<std::uint64_t, function> functions_;
-  std::map<std::string, std::uint64_t, std::less<>> addresses_;
+  support::stable_list<function> functions_;
+  support::number_index by_address_;
+  support::name_index by_name_;
 };
 
 }  // namespace ktest::detail::binary::amd

@@ -1,11 +1,10 @@
-// An AMD code object: the ELF file with one architecture's machine code, and what its metadata note says of each
-// kernel. LLVM's AMDGPUUsage describes both.
+// An AMD code object: an ELF file with one architecture's machine code, and a metadata note that describes each kernel.
+// LLVM's AMDGPUUsage page documents both.
 #pragma once
 
 #include <elf.h>
 
 #include <cstdint>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,14 +12,15 @@
 #include <ktest/binary/amd/message_pack.hpp>
 #include <ktest/binary/common/bytes.hpp>
 #include <ktest/binary/common/elf.hpp>
+#include <ktest/support/ranges.hpp>
 #include <ktest/support/text.hpp>
 
 namespace ktest::detail::binary::amd {
 
-/// Registers and scratch include those of the functions that it calls, and spills do not.
+/// Registers and scratch include those of the kernel's callees. Spills do not.
 struct amd_kernel {
   std::string name{};
-  std::uint64_t vgprs = 0;  // where vector and accumulator registers are one file, both together
+  std::uint64_t vgprs = 0;  // includes the AGPRs where both share one register file
   std::uint64_t agprs = 0;
   std::uint64_t sgprs = 0;
   std::uint64_t spilled_vgprs = 0;
@@ -30,7 +30,8 @@ struct amd_kernel {
   std::uint64_t wave_size = 0;
   std::uint64_t max_group_size = 0;
   bool has_dynamic_stack = false;  // it recurses or calls through a pointer, so that its scratch has no bound
-  bool spans_two_units = true;     // from gfx10 on, a group runs on a pair of compute units unless built with -mcumode
+  bool spans_two_units =
+      true;  // WGP mode: from gfx10 on, a workgroup spans two compute units unless built with -mcumode
 };
 
 struct code_object {
@@ -54,9 +55,9 @@ struct code_object {
                  {".wavefront_size", &amd_kernel::wave_size},
                  {".max_flat_workgroup_size", &amd_kernel::max_group_size}};
   amd_kernel kernel;
-  std::set<std::string_view> keys;
+  std::vector<std::string_view> keys;
   note.map([&](std::string_view key) {
-    keys.insert(key);
+    keys.push_back(key);
     for (const auto& number : numbers) {
       if (number.key == key) return void(kernel.*number.member = note.number());
     }
@@ -66,10 +67,10 @@ struct code_object {
     note.skip();
   });
 
-  // A figure that is missing must not pass for 0, which is within every budget.
+  // A missing figure must not be read as 0, which is within every budget.
   if (kernel.name.empty()) throw malformed("the metadata note has a kernel with no name");
   for (const auto& number : numbers) {
-    if (!number.is_required || keys.count(number.key) != 0) continue;
+    if (!number.is_required || support::has(keys, number.key)) continue;
     throw malformed("the metadata note gives no " + std::string(number.key) + " for " + kernel.name);
   }
   if (kernel.wave_size != 32 && kernel.wave_size != 64) {
@@ -79,7 +80,7 @@ struct code_object {
   return kernel;
 }
 
-/// From the content of a section of ELF notes.
+/// Reads a section of ELF notes.
 [[nodiscard]] inline std::vector<amd_kernel> read_amd_kernels(std::string_view notes) {
   constexpr const char* what = "the metadata note";
   constexpr std::uint32_t metadata_type = 32;
@@ -119,8 +120,8 @@ struct code_object {
   }
   result.kernels = read_amd_kernels(elf.content(".note"));
 
-  // No flag is recorded. But all HIP code gets this function and the device library's constants, and the optimiser
-  // leaves neither, or under -fgpu-rdc only the function.
+  // The -O level is not recorded. But all HIP code gets this function and the device library's constants, and the
+  // optimiser removes both, or only the constants under -fgpu-rdc.
   const std::string_view names = elf.content(".strtab");
   result.is_optimised = !support::contains(names, "__cxa_deleted_virtual") || !support::contains(names, "__oclc_");
   return result;

@@ -1,5 +1,4 @@
-// Reads MessagePack, in which AMD's code objects describe their kernels. It builds no tree: the caller asks for the
-// values that it knows, and skips the others.
+// A pull parser for MessagePack, the format of the metadata in AMD's code objects.
 #pragma once
 
 #include <cstdint>
@@ -33,7 +32,7 @@ class message_pack {
     for (std::uint64_t count = expect(type::map, "a map"); count > 0; --count) read_value(text());
   }
 
-  /// It counts instead of recursing, so that no depth of nesting can overflow the stack.
+  /// Does not recurse, so deep nesting cannot overflow the stack.
   void skip() {
     for (std::uint64_t waiting = 1; waiting > 0; --waiting) {
       const auto [found, amount] = next_head();
@@ -46,14 +45,14 @@ class message_pack {
  private:
   enum class type { number, text, array, map, other };
 
-  /// A number or boolean itself, how many members follow, or how many bytes.
+  /// The value of a number or boolean, the number of members of an array or map, or else the number of bytes.
   struct head {
     type found;
     std::uint64_t amount;
   };
 
-  /// The first bytes from `first` to `last`. `amount` is added to what stands in the `width` bytes after them; with no
-  /// such bytes, to the distance from `first`.
+  /// Covers the leading bytes `first` to `last`. `amount` is added to the number in the next `width` bytes, or if
+  /// `width` is 0, to the leading byte's distance from `first`.
   struct format {
     unsigned char first, last;
     type found;

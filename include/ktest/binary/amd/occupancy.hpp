@@ -1,4 +1,4 @@
-// How many waves of a kernel an AMD compute unit holds at once. A test holds this equal to what clang works out.
+// How many waves of a kernel fit on an AMD compute unit. A test compares this with clang's own figure.
 #pragma once
 
 #include <algorithm>
@@ -12,14 +12,14 @@ struct compute_unit {
   unsigned first, last;        // the architectures: 0x90a for gfx90a
   std::uint64_t waves;         // on each SIMD
   std::uint64_t vgprs;         // on each SIMD, for a lane of a wave of the usual size
-  std::uint64_t vgpr_granule;  // they are handed out in such steps
+  std::uint64_t vgpr_granule;  // the allocation granularity
   std::uint64_t lds_bytes = 64 << 10;
   std::uint64_t lds_granule = 512;
 
   [[nodiscard]] bool is_rdna() const { return first >= 0x1000; }
 };
 
-/// Null for an architecture that is not known here.
+/// Returns null for an unknown architecture.
 [[nodiscard]] inline const compute_unit* find_compute_unit(unsigned architecture) {
   // clang-format off
   static constexpr compute_unit units[] = {
@@ -35,18 +35,18 @@ struct compute_unit {
   return nullptr;
 }
 
-/// As far as registers go.
+/// The limit that registers set.
 [[nodiscard]] inline std::uint64_t waves_per_simd(const compute_unit& unit, const amd_kernel& kernel) {
   const std::uint64_t halves = unit.is_rdna() && kernel.wave_size == 64 ? 2 : 1;
   const std::uint64_t granule = unit.vgpr_granule / halves;
   const std::uint64_t granules = std::max<std::uint64_t>((kernel.vgprs + granule - 1) / granule, 1);
   const std::uint64_t by_vgprs = std::min(unit.waves, unit.vgprs / unit.vgpr_granule / granules);
-  if (unit.is_rdna()) return by_vgprs;  // where each wave has scalar registers of its own
+  if (unit.is_rdna()) return by_vgprs;  // on RDNA each wave has a fixed set of SGPRs
   constexpr std::uint64_t sgprs = 800;
   return std::min(by_vgprs, sgprs / std::max<std::uint64_t>(kernel.sgprs, 1));
 }
 
-/// The share of the unit's places for waves that groups of so many threads fill; 0 if they cannot be launched.
+/// The fraction of the unit's wave slots that workgroups of this size fill, or 0 if they cannot be launched.
 [[nodiscard]] inline double amd_occupancy(const compute_unit& unit, const amd_kernel& kernel, std::uint64_t threads) {
   if (threads == 0 || threads > kernel.max_group_size) return 0;
   const std::uint64_t units = unit.is_rdna() && kernel.spans_two_units ? 2 : 1;
@@ -54,7 +54,7 @@ struct compute_unit {
   const std::uint64_t waves = (threads + kernel.wave_size - 1) / kernel.wave_size;
 
   std::uint64_t groups = simds * waves_per_simd(unit, kernel) / waves;
-  constexpr std::uint64_t barriers = 16;  // a group of one wave needs none
+  constexpr std::uint64_t barriers = 16;  // a workgroup of one wave needs none
   if (waves > 1) groups = std::min(groups, units * barriers);
   if (kernel.lds_bytes > 0) {
     const std::uint64_t granules = (kernel.lds_bytes - 1) / unit.lds_granule + 1;

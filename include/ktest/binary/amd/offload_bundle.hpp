@@ -1,10 +1,9 @@
-// The container in which clang embeds one file's HIP code: a code object for each architecture, as they are or
-// compressed together. clang's ClangOffloadBundler describes it.
+// The container in which clang embeds one file's HIP code: a code object for each architecture, either plain or
+// compressed together. LLVM's ClangOffloadBundler page describes it.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,7 +15,7 @@
 namespace ktest::detail::binary::amd {
 
 struct bundle_entry {
-  std::string_view target;   // "gfx90a", or with features "gfx90a:xnack+"; empty for what is no AMD machine code
+  std::string_view target;   // "gfx90a", or "gfx90a:xnack+" with features; empty for SPIR-V
   std::string_view content;  // a code object
 
   [[nodiscard]] std::string_view processor() const { return target.substr(0, target.find(':')); }
@@ -24,7 +23,7 @@ struct bundle_entry {
 
 [[nodiscard]] inline bool is_compressed_bundle(std::string_view bytes) { return support::starts_with(bytes, "CCOB"); }
 
-/// The compressed part, which decompresses to a plain bundle. `bytes` may run on past its end. Throws `malformed`.
+/// Returns the part that decompresses to a plain bundle. `bytes` may extend past its end. Throws `malformed`.
 [[nodiscard]] inline packed_bytes read_compressed_bundle(std::string_view bytes) {
   constexpr const char* what = "the compressed offload bundle";
   const auto version = read<std::uint16_t>(bytes, 4, what);
@@ -46,8 +45,8 @@ struct bundle_entry {
   return packed;
 }
 
-/// Of a plain bundle, without the host's empty entry. The views point into `bytes`, which may run on past its end.
-/// Throws `malformed`.
+/// The entries of a plain bundle, without the host's empty one. They point into `bytes`, which may extend past the
+/// bundle's end. Throws `malformed`.
 [[nodiscard]] inline std::vector<bundle_entry> read_bundle(std::string_view bytes) {
   constexpr const char* what = "the offload bundle";
   constexpr std::string_view magic = "__CLANG_OFFLOAD_BUNDLE__";

@@ -1,4 +1,4 @@
-// Where ROCm's and LLVM's programs are.
+// Finds ROCm's and LLVM's programs.
 #pragma once
 
 #include <string>
@@ -8,12 +8,13 @@
 
 namespace ktest::detail::binary::amd {
 
-/// Every distinct program of that name, the likeliest to know the latest architectures first: that of the ROCm which
-/// ROCM_PATH names, those on PATH with a version in their name as Debian's have, the plain one, and /opt/rocm's.
+/// Every distinct program of that name, in the order in which they are likely to know the latest architectures: that of
+/// $ROCM_PATH, versioned ones on PATH such as Debian's, the plain one on PATH, and that of /opt/rocm.
 [[nodiscard]] inline std::vector<std::string> find_rocm_or_llvm(const std::string& name) {
   std::vector<std::string> candidates;
   const auto add_rocm = [&](const std::string& root) {
-    for (const char* const folder : {"/bin/", "/llvm/bin/", "/lib/llvm/bin/"}) {
+    constexpr const char* folders[] = {"/bin/", "/llvm/bin/", "/lib/llvm/bin/"};
+    for (const char* const folder : folders) {
       if (!root.empty()) candidates.push_back(std::string(root).append(folder).append(name));
     }
   };

@@ -1,7 +1,6 @@
-// Reading binary data that may be damaged: every access is held to the bounds.
+// Bounds-checked reads of binary data that may be damaged.
 #pragma once
 
-#include <array>
 #include <charconv>
 #include <cstdint>
 #include <cstring>
@@ -12,7 +11,7 @@
 namespace ktest::detail::binary {
 inline namespace common {
 
-/// The data is truncated, or not in a format that is known here.
+/// The data is truncated, or in an unknown format.
 struct malformed : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
@@ -38,8 +37,8 @@ template <class Record>
 [[nodiscard]] inline std::string_view until_nul(std::string_view bytes) { return bytes.substr(0, bytes.find('\0')); }
 
 [[nodiscard]] inline std::string hexadecimal(std::uint64_t value) {
-  std::array<char, 18> text{'0', 'x'};
-  return {text.data(), std::to_chars(text.data() + 2, text.data() + text.size(), value, 16).ptr};
+  char text[18] = "0x";
+  return {text, std::to_chars(text + 2, text + sizeof text, value, 16).ptr};
 }
 
 }  // namespace common

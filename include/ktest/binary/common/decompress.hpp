@@ -1,5 +1,5 @@
-// Compressed device code, through the system's zstd, LZ4 or zlib library. They are loaded at run time, so that a test
-// program links with no further flag.
+// Decompresses device code with the system's zstd, LZ4 or zlib library. They are loaded at run time, so a test program
+// needs no extra linker flag.
 #pragma once
 
 #include <dlfcn.h>
@@ -22,7 +22,7 @@ enum class compression { none, lz4, zstd, zlib };
 struct packed_bytes {
   compression method;
   std::string_view payload{};
-  std::uint64_t size = 0;  // that it is said to give
+  std::uint64_t size = 0;  // the stated size after decompression
 };
 
 inline constexpr std::uint64_t size_limit = std::uint64_t{2} << 30;  // LZ4 counts in an int
@@ -32,14 +32,15 @@ inline constexpr std::size_t needs_more_room = -std::size_t{70};     // ZSTD_err
   return method == compression::zstd ? "libzstd.so.1" : method == compression::zlib ? "libz.so.1" : "liblz4.so.1";
 }
 
-/// Null when the library is not installed. It stays loaded.
+/// Returns null if the library is not installed. The library stays loaded.
 template <class Function>
 [[nodiscard]] Function* load_function(compression method, const char* name) {
   void* const library = ::dlopen(library_for(method), RTLD_NOW | RTLD_LOCAL);
   return library != nullptr ? reinterpret_cast<Function*>(::dlsym(library, name)) : nullptr;
 }
 
-/// How many bytes were written, or more than `into` holds on an error. Nothing when the library is missing.
+/// Returns the number of bytes written, which exceeds the size of `into` on an error, or nothing if the library is
+/// missing.
 [[nodiscard]] inline std::optional<std::size_t> decode(compression method, std::string_view from, std::string& into) {
   if (method == compression::zstd) {
     using signature = std::size_t(void*, std::size_t, const void*, std::size_t);
@@ -63,19 +64,19 @@ template <class Function>
       lz4(from.data(), into.data(), static_cast<int>(from.size()), static_cast<int>(into.size())));
 }
 
-/// Of compressed data whose end is not known. zstd refuses what follows a frame, and zlib ignores it.
+/// Finds the end of compressed data. zstd rejects trailing bytes, whereas zlib ignores them.
 [[nodiscard]] inline std::string_view first_frame(compression method, std::string_view bytes) {
   if (method != compression::zstd) return bytes;
   auto* const measure = load_function<std::size_t(const void*, std::size_t)>(method, "ZSTD_findFrameCompressedSize");
   return measure != nullptr ? bytes.substr(0, measure(bytes.data(), bytes.size())) : bytes;
 }
 
-/// Nothing when `library_for(stored.method)` is missing. Throws `malformed`, which names the data as `what`.
+/// Returns nothing if `library_for(stored.method)` is missing. Throws `malformed`, naming the data as `what`.
 [[nodiscard]] inline std::optional<std::string> decompress(const packed_bytes& stored, const std::string& what) {
   if (stored.method == compression::none) return std::string(stored.payload);
 
-  // The stated size may be damaged, so it is not allocated on trust. Code shrinks some 5 to 50 times; a table of
-  // equal values shrinks further, and the buffer then grows in steps, up to what the format can yield at all.
+  // The stated size may be damaged, so it is not allocated at once. Code compresses 5 to 50 times. For a table of equal
+  // values, which compresses further, the buffer grows in steps up to the format's greatest ratio.
   const std::size_t greatest_ratio = stored.method == compression::lz4 ? 255 : 32768;
   const std::size_t packed = stored.payload.size();
   if (stored.size <= packed * greatest_ratio) {

@@ -7,10 +7,10 @@
 #include <cstdint>
 #include <string_view>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include <ktest/binary/common/bytes.hpp>
+#include <ktest/support/tables.hpp>
 
 namespace ktest::detail::binary {
 inline namespace common {
@@ -25,7 +25,7 @@ struct elf_function {
   std::uint64_t size;
 };
 
-/// A view: the bytes must outlive it and all that it returns. Every member throws `malformed`.
+/// The bytes must outlive this object and all that it returns. Every member throws `malformed`.
 class elf_file {
  public:
   explicit elf_file(std::string_view bytes) : bytes_(bytes) {
@@ -36,43 +36,47 @@ class elf_file {
     }
     if (header.e_shoff == 0) throw malformed("its ELF section headers were stripped");
 
-    // Numbers that outgrow the header's 16 bits are kept in section 0.
+    // Numbers that do not fit in the header's 16 bits are stored in section 0.
     constexpr const char* table = "the ELF section table";
     const auto first = read<Elf64_Shdr>(bytes, header.e_shoff, table);
     const std::uint64_t count = header.e_shnum != 0 ? header.e_shnum : first.sh_size;
     for (std::uint64_t index = 0; index < count; ++index) {
-      sections_.push_back(read<Elf64_Shdr>(bytes, header.e_shoff + index * sizeof(Elf64_Shdr), table));
+      sections_.add(read<Elf64_Shdr>(bytes, header.e_shoff + index * sizeof(Elf64_Shdr), table));
     }
     const std::string_view names = strings(header.e_shstrndx != SHN_XINDEX ? header.e_shstrndx : first.sh_link);
     for (std::size_t index = 0; index < count; ++index)
       by_name_.emplace(name_at(names, sections_[index].sh_name), index);
   }
 
-  /// Null when there is none.
+  /// Returns null if there is no such section.
   [[nodiscard]] const Elf64_Shdr* section(std::string_view name) const {
     const auto found = by_name_.find(name);
     return found != by_name_.end() ? &sections_[found->second] : nullptr;
   }
 
-  /// Of the section of that name. Empty when there is none.
+  /// A section's bytes. Empty if there is no such section.
   [[nodiscard]] std::string_view content(std::string_view name) const {
     const Elf64_Shdr* const found = section(name);
     return found != nullptr ? slice(bytes_, found->sh_offset, found->sh_size, "an ELF section") : "";
   }
 
-  /// From the full symbol table and the dynamic one, so a function can appear twice.
+  /// Reads both the full and the dynamic symbol table, so a function can appear twice. Undefined symbols without a type
+  /// count as functions.
   [[nodiscard]] std::vector<elf_function> functions() const {
     constexpr unsigned cuda_entry = 0x10;  // in st_other; cuobjdump calls it STO_ENTRY
     std::vector<elf_function> result;
-    std::unordered_set<Elf64_Word> kinds;  // ELF allows one table of each, and more could share their bytes
+    unsigned kinds = 0;  // ELF allows one table of each kind; many that overlap would make this quadratic
     for (const Elf64_Shdr& table : sections_) {
       if (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM) continue;
-      if (!kinds.insert(table.sh_type).second) throw malformed("it has two ELF symbol tables of one kind");
+      if ((kinds >> table.sh_type & 1) != 0) throw malformed("it has two ELF symbol tables of one kind");
+      kinds |= 1U << table.sh_type;
       const std::string_view symbols = slice(bytes_, table.sh_offset, table.sh_size, "an ELF symbol table");
       const std::string_view names = strings(table.sh_link);
       for (std::uint64_t offset = 0; offset < symbols.size(); offset += sizeof(Elf64_Sym)) {
         const auto symbol = read<Elf64_Sym>(symbols, offset, "an ELF symbol");
-        if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
+        const bool is_import = symbol.st_name != 0 && symbol.st_shndx == SHN_UNDEF;
+        const int type = ELF64_ST_TYPE(symbol.st_info);
+        if (type != STT_FUNC && (type != STT_NOTYPE || !is_import)) continue;
         result.push_back({name_at(names, symbol.st_name), symbol.st_value, ELF64_ST_BIND(symbol.st_info) == STB_LOCAL,
                           symbol.st_shndx != SHN_UNDEF, (symbol.st_other & cuda_entry) != 0, offset / sizeof symbol,
                           symbol.st_size});
@@ -93,7 +97,7 @@ class elf_file {
   }
 
   std::string_view bytes_;
-  std::vector<Elf64_Shdr> sections_;
+  support::stable_list<Elf64_Shdr> sections_;
   std::unordered_map<std::string_view, std::size_t> by_name_;
 };
 

@@ -3,11 +3,11 @@
 
 #include <dlfcn.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
-#include <unordered_map>
-#include <unordered_set>
+#include <utility>
 
 #include <ktest/binary/common/elf.hpp>
 #include <ktest/binary/common/loaded_file.hpp>
@@ -22,44 +22,48 @@ struct host_symbol {
   bool is_local;
 };
 
-/// Reads a file's symbols when an address in it is first asked for. dladdr would see only the exported ones.
+/// Reads a file's symbols the first time that an address in it is looked up. dladdr would see only exported ones.
 class host_symbols {
  public:
-  /// Null when the function has no symbol, as in a stripped program.
+  /// Returns null if the function has no symbol, as in a stripped program.
   [[nodiscard]] const host_symbol* find(const void* function) {
     const auto address = reinterpret_cast<std::uintptr_t>(function);
-    if (symbols_.count(address) == 0) {
+    if (by_address_.count(address) == 0) {
       for (const loaded_file& file : loaded_files()) {
-        if (!file.memory_at(address).empty() && files_read_.insert(file.path).second) add(file);
+        if (!file.memory_at(address).empty() && support::add_new(files_read_, file.bias)) add(file);
       }
     }
-    // To the host a HIP kernel is a variable, which its library exports under the kernel's name.
+    // On the host a HIP kernel is a variable, which its library exports under the kernel's name.
     Dl_info exported{};
-    if (symbols_.count(address) == 0 && ::dladdr(function, &exported) != 0 && exported.dli_saddr == function) {
-      symbols_[address] = {exported.dli_sname, "", false};
+    if (by_address_.count(address) == 0 && ::dladdr(function, &exported) != 0 && exported.dli_saddr == function) {
+      add(address, {exported.dli_sname, "", false});
     }
-    const auto found = symbols_.find(address);
-    return found != symbols_.end() ? &found->second : nullptr;
+    const std::size_t found = support::position_of(by_address_, address);
+    return found != support::not_found ? &symbols_[found] : nullptr;
   }
 
  private:
+  void add(std::uint64_t address, host_symbol symbol) {
+    if (support::add_new(by_address_, address, symbols_.size())) symbols_.add(std::move(symbol));
+  }
+
   void add(const loaded_file& file) {
     try {
       const support::mapped_file content(file.path);
       for (const elf_function& function : elf_file(content.bytes()).functions()) {
-        // An undefined symbol has an address where an executable without -pie takes that of a library's function.
+        // An undefined symbol has an address if an executable without -pie takes the address of a library's function.
         if (function.address == 0) continue;
-        symbols_.try_emplace(
-            file.bias + function.address,
+        add(file.bias + function.address,
             host_symbol{std::string(function.name), function.is_defined ? file.name : "", function.is_local});
       }
     } catch (const std::runtime_error&) {
-      return;  // to the caller, symbols that cannot be read are as good as stripped
+      return;  // unreadable symbols are treated like stripped ones
     }
   }
 
-  std::unordered_set<std::string> files_read_;
-  std::unordered_map<std::uintptr_t, host_symbol> symbols_;
+  support::number_index files_read_;  // by load address
+  support::number_index by_address_;
+  support::stable_list<host_symbol> symbols_;
 };
 
 }  // namespace common

@@ -1,28 +1,27 @@
-// A kernel's name in device code becomes the one that its author wrote.
+// Turns a kernel's mangled name into the name that its author wrote.
 #pragma once
 
 #include <cxxabi.h>
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdlib>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <ktest/support/glob.hpp>
+#include <ktest/support/ranges.hpp>
 #include <ktest/support/text.hpp>
 
 namespace ktest::detail::binary {
 inline namespace common {
 
-/// Removes a length and so many characters from the start of a mangled name, and gives those. Empty if it has none.
+/// Removes a length-prefixed identifier from the start of a mangled name, and returns it. Empty if there is none.
 inline std::string_view take_counted(std::string_view& rest) {
-  constexpr std::size_t most_digits = 20;  // callers try each place in a run of them
+  constexpr std::size_t most_digits = 20;  // bounds the work, since callers try each position in a run of digits
   const std::size_t digits =
-      std::min({rest.substr(0, most_digits).find_first_not_of("0123456789"), most_digits, rest.size()});
+      std::min(rest.substr(0, most_digits).find_first_not_of("0123456789"), std::min(most_digits, rest.size()));
   const std::size_t length = support::parse_integer<std::size_t>(rest.substr(0, digits)).value_or(0);
   if (length == 0 || length > rest.size() - digits) return {};
   const std::string_view taken = rest.substr(digits, length);
@@ -32,16 +31,16 @@ inline std::string_view take_counted(std::string_view& rest) {
 
 /// A kernel is never a member, so its mangled name is a list of namespaces and a name, then perhaps template arguments.
 struct mangled_name {
-  std::string symbol;                      // the same for the entry and for the function that stands for it on the host
+  std::string symbol;                      // the same for the device entry and for its host stub
   std::vector<std::string_view> scopes{};  // the kernel's own name last; none when it is extern "C"
   bool is_template = false;
 };
 
-/// Under -rdc a static kernel's entry is __nv_static_<n>_<n characters that tell its file>_<mangled name>.
+/// Under -rdc a static kernel's entry is __nv_static_<n>_<n characters that identify its file>_<mangled name>.
 [[nodiscard]] inline std::string_view without_static_prefix(std::string_view name) {
   if (constexpr std::string_view prefix = "__nv_static_"; support::starts_with(name, prefix)) {
     const std::string_view number = support::split(name.substr(prefix.size()), '_').front();
-    const std::size_t length = support::parse_integer<unsigned>(number).value_or(0);
+    const std::size_t length = support::parse_integer<std::size_t>(number).value_or(0);
     const std::size_t start = prefix.size() + number.size() + length + 2;
     if (length != 0 && start < name.size()) name.remove_prefix(start);
   }
@@ -58,7 +57,7 @@ struct mangled_name {
   const bool is_nested = support::starts_with(name, "_ZN");
   std::string_view rest = name.substr(is_nested ? 3 : 2);
   do {
-    if (support::starts_with(rest, "L")) {  // "static", which only the host's symbol says
+    if (support::starts_with(rest, "L")) {  // internal linkage, which only the host's symbol shows
       result.symbol.erase(result.symbol.size() - rest.size(), 1);
       rest.remove_prefix(1);
     }
@@ -76,22 +75,24 @@ struct mangled_name {
   return result;
 }
 
-/// Empty if it is no C++ name. libstdc++ also refuses those of over 1,024 characters, which Thrust's kernels reach.
+/// Returns "" if it is not a C++ name. libstdc++ also rejects names over 1,024 characters, which Thrust's kernels
+/// reach.
 [[nodiscard]] inline std::string demangled(const std::string& symbol) {
   if (!support::starts_with(symbol, "_Z")) return "";
-  const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
-                                                    std::free);
-  return text ? text.get() : "";
+  char* const text = abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr);
+  std::string result = text != nullptr ? text : "";
+  std::free(text);
+  return result;
 }
 
 /// Demangled, without return type and parameters, and with every namespace that has a name.
 [[nodiscard]] inline std::string full_kernel_name(std::string_view entry_name) {
-  mangled_name mangled = read_mangled(entry_name);
+  const mangled_name mangled = read_mangled(entry_name);
   if (mangled.scopes.empty()) return mangled.symbol;
-  const auto is_anonymous = [](std::string_view scope) { return support::starts_with(scope, "_GLOBAL__N"); };
-  mangled.scopes.erase(std::remove_if(mangled.scopes.begin(), mangled.scopes.end(), is_anonymous),
-                       mangled.scopes.end());
-  std::string name = support::join(mangled.scopes, "::");
+  std::string name;
+  for (const std::string_view scope : mangled.scopes) {
+    if (!support::starts_with(scope, "_GLOBAL__N")) name.append(name.empty() ? "" : "::").append(scope);
+  }
   if (!mangled.is_template) return name;
 
   const std::string whole = demangled(mangled.symbol);
@@ -110,15 +111,14 @@ struct mangled_name {
 /// CCCL's version and architectures (cub::CUB_300001_SM_750::).
 [[nodiscard]] inline std::string without_hidden_namespaces(std::string_view name) {
   constexpr std::string_view anonymous = "(anonymous namespace)::";
-  constexpr std::array<std::string_view, 5> versioned{"CUB_*_SM_*", "CUB_*_NS", "THRUST_*_NS", "_V_*_SM_*",
-                                                      "_INTERNAL_*"};
+  constexpr std::string_view versioned[] = {"CUB_*_SM_*", "CUB_*_NS", "THRUST_*_NS", "_V_*_SM_*", "_INTERNAL_*"};
   std::string result;
   while (!name.empty()) {
     const std::string_view word = name.substr(0, name.find_first_of(":<>(), *&"));
     const auto matches = [&](std::string_view pattern) { return support::glob_matches(pattern, word); };
     if (support::starts_with(name, anonymous)) {
       name.remove_prefix(anonymous.size());
-    } else if (name.substr(word.size(), 2) == "::" && std::any_of(versioned.begin(), versioned.end(), matches)) {
+    } else if (name.substr(word.size(), 2) == "::" && support::any_of(versioned, matches)) {
       name.remove_prefix(word.size() + 2);
     } else {
       const std::size_t length = std::max<std::size_t>(word.size(), 1);
@@ -148,7 +148,8 @@ struct mangled_name {
   return support::starts_with(name, "&") ? std::string(name.substr(1, end - 1)) : "the function";
 }
 
-/// In a report. The kernel around a device test's body, or around a function, has a name that its author never saw.
+/// The name for a report. ktest's kernels around a device test or a device function have names that the user never
+/// wrote.
 [[nodiscard]] inline std::string reported_name(std::string_view entry_name) {
   const std::string name = kernel_name(entry_name);
   if (support::starts_with(name, "ktest::detail::dsl::kernel_around<")) return function_argument(name);

@@ -1,4 +1,4 @@
-// The executable and the shared libraries of this process, as they lie in memory.
+// The executable and the shared libraries of this process, as they are mapped in memory.
 #pragma once
 
 #include <link.h>
@@ -20,7 +20,7 @@ struct loaded_file {
   std::uintptr_t bias = 0;                 // what loading added to the addresses in the file
   std::vector<std::string_view> segments;  // the readable ones
 
-  /// What can be read from the address on, in one piece. Empty when the address is not this file's.
+  /// The readable memory from the address to the end of its segment. Empty if the address is not in this file.
   [[nodiscard]] std::string_view memory_at(std::uintptr_t address) const {
     for (const std::string_view segment : segments) {
       const std::uintptr_t offset = address - reinterpret_cast<std::uintptr_t>(segment.data());
@@ -30,12 +30,12 @@ struct loaded_file {
   }
 };
 
-/// The executable first.
+/// The executable comes first.
 [[nodiscard]] inline std::vector<loaded_file> loaded_files() {
   const auto add = [](dl_phdr_info* info, std::size_t, void* list) {
     auto& files = *static_cast<std::vector<loaded_file>*>(list);
     const std::string path = files.empty() ? "/proc/self/exe" : info->dlpi_name;
-    if (path.find('/') == std::string::npos) return 0;  // the kernel's own library has no file
+    if (path.find('/') == std::string::npos) return 0;  // the vDSO has no file
     loaded_file& file = files.emplace_back(loaded_file{support::real_path(path), path, info->dlpi_addr, {}});
     for (std::size_t index = 0; index < info->dlpi_phnum; ++index) {
       const auto& segment = info->dlpi_phdr[index];

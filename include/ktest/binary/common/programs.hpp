@@ -3,18 +3,19 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <ktest/support/file.hpp>
+#include <ktest/support/ranges.hpp>
 #include <ktest/support/text.hpp>
 
 namespace ktest::detail::binary {
 inline namespace common {
 
+/// An environment variable, or "" if it is not set.
 [[nodiscard]] inline std::string variable(const char* name) {
   const char* const value = std::getenv(name);
   return value != nullptr ? value : "";
@@ -29,14 +30,14 @@ inline namespace common {
   return folders;
 }
 
-/// Those of the paths that are programs, each program once.
+/// The candidates that are executable, without those that are links to an earlier one.
 [[nodiscard]] inline std::vector<std::string> distinct_programs(const std::vector<std::string>& candidates) {
   std::vector<std::string> paths;
   std::vector<std::string> real_paths;
   for (const std::string& path : candidates) {
     if (::access(path.c_str(), X_OK) != 0) continue;
     const std::string real = support::real_path(path);
-    if (std::find(real_paths.begin(), real_paths.end(), real) != real_paths.end()) continue;
+    if (support::has(real_paths, real)) continue;
     real_paths.push_back(real);
     paths.push_back(path);
   }

@@ -1,4 +1,4 @@
-// What a cubin tells of its kernels' resources.
+// Reads the resources of a cubin's kernels.
 //
 // The sections .nv.info and .nv.info.<kernel> are lists of attributes, which NVIDIA does not document. Their numbers
 // here are those that nvdisasm prints beside their names.
@@ -7,8 +7,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,21 +14,22 @@
 #include <ktest/binary/common/architecture.hpp>
 #include <ktest/binary/common/bytes.hpp>
 #include <ktest/binary/common/elf.hpp>
+#include <ktest/support/tables.hpp>
 #include <ktest/support/text.hpp>
 
 namespace ktest::detail::binary::nvidia {
 
-/// Callees included, once the cubin is linked.
+/// The figures include callees once the cubin is linked.
 struct cubin_kernel {
   static constexpr std::uint32_t unbounded = 0xFFFFFFFF;
 
   std::uint32_t registers = 0;
-  std::uint32_t stack_bytes = 0;  // or `unbounded`, from a device link that met recursion
+  std::uint32_t stack_bytes = 0;  // `unbounded` if a device link found recursion
   std::uint64_t shared_bytes = 0;
   std::uint32_t barriers = 0;
   std::uint64_t max_threads = 0;  // 0 without launch bounds
   bool only_exits = false;
-  bool holds_callees = false;  // as without a device link; where they recurse, the stack leaves them out in silence
+  bool holds_callees = false;  // as without a device link; if they recurse, stack_bytes silently omits them
 };
 
 enum class attribute : std::uint8_t {
@@ -83,35 +82,33 @@ inline void read_own_sections(const elf_file& elf, const std::string& name, arch
   });
 }
 
-using cubin_kernels = std::map<std::string, cubin_kernel, std::less<>>;
+using cubin_kernels = support::stable_map<cubin_kernel>;
 
 /// By entry name. Throws `malformed`.
 [[nodiscard]] inline cubin_kernels read_cubin(std::string_view bytes, architecture target) {
   const elf_file elf(bytes);
   cubin_kernels kernels;
-  std::map<std::uint64_t, cubin_kernel*> by_symbol;
+  support::number_index by_symbol;
   const std::vector<elf_function> functions = elf.functions();
   for (const elf_function& function : functions) {
-    if (!function.is_cuda_kernel || !function.is_defined) continue;
-    const auto [place, is_new] = kernels.try_emplace(std::string(function.name));
-    if (!is_new) continue;
-    by_symbol[function.index] = &place->second;
-    read_own_sections(elf, place->first, target, place->second);
+    if (!function.is_cuda_kernel || !function.is_defined || kernels.find(function.name) != nullptr) continue;
+    support::add_new(by_symbol, function.index, kernels.values().size());
+    read_own_sections(elf, std::string(function.name), target, kernels.find_or_add(function.name));
   }
   for (const elf_function& function : functions) {
     const std::vector<std::string_view> parts = support::split(function.name, '$');  // $kernel$callee
-    const auto caller = parts.size() >= 3 && parts[0].empty() ? kernels.find(parts[1]) : kernels.end();
-    if (caller != kernels.end()) caller->second.holds_callees = true;
+    cubin_kernel* const caller = parts.size() >= 3 && parts[0].empty() ? kernels.find(parts[1]) : nullptr;
+    if (caller != nullptr) caller->holds_callees = true;
   }
   for_each_attribute(elf.content(".nv.info"), [&](attribute what, std::string_view payload) {
     if (what != attribute::register_count && what != attribute::min_stack_size) return;
-    const auto owner = by_symbol.find(attribute_word(payload, 0));
-    if (owner == by_symbol.end()) return;
-    cubin_kernel& found = *owner->second;
+    const std::size_t owner = support::position_of(by_symbol, attribute_word(payload, 0));
+    if (owner == support::not_found) return;
+    cubin_kernel& found = kernels.values()[owner];
     (what == attribute::register_count ? found.registers : found.stack_bytes) = attribute_word(payload, 1);
   });
-  for (const auto& [name, found] : kernels) {
-    if (found.registers == 0) throw malformed("the cubin does not count the registers of " + name);
+  for (const std::string& name : kernels.index().names()) {
+    if (kernels.find(name)->registers == 0) throw malformed("the cubin does not count the registers of " + name);
   }
   return kernels;
 }

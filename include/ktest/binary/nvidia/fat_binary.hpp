@@ -1,10 +1,11 @@
 // The container in which nvcc embeds one file's device code: PTX and cubins, for each architecture.
 //
-// NVIDIA does not document it. This is the layout that CUDA 12 and 13 write, and anything else is refused.
+// NVIDIA does not document it. This is the layout that CUDA 12 and 13 write, and anything else is rejected.
 #pragma once
 
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,7 +36,7 @@ struct image_header {
 
   std::uint16_t kind;
   std::uint16_t version;
-  std::uint32_t header_size;      // the strings that follow these fields included
+  std::uint32_t header_size;      // includes the strings that follow these fields
   std::uint64_t payload_size;     // with its padding
   std::uint32_t compressed_size;  // 0 when it is not compressed
   std::uint32_t options_offset;   // of {u32 offset, u32 length}, which locates ptxas's options; 0 when there are none
@@ -53,7 +54,7 @@ enum class image_kind : std::uint16_t { ptx = 1, cubin = 2, lto_ir = 8 };
 
 /// One form of the code, for one architecture. The views point into the container.
 struct image {
-  image_kind kind{};  // may be none of the named ones
+  image_kind kind{};  // may be a value that has no name here
   architecture target{};
   compression method = compression::none;
   std::string_view payload{};
@@ -100,7 +101,7 @@ struct image {
   return result;
 }
 
-/// The images of the container at the start of `bytes`, which may go on beyond it. Throws `malformed`.
+/// The images of the fat binary at the start of `bytes`, which may extend beyond it. Throws `malformed`.
 [[nodiscard]] inline std::vector<image> read_fat_binary(std::string_view bytes) {
   const auto header = read<fat_binary_header>(bytes, 0, "the fat binary's header");
   if (header.magic != fat_binary_header::known_magic) {
@@ -117,7 +118,7 @@ struct image {
   return images;
 }
 
-/// A container that holds this image alone, for NVIDIA's tools to read.
+/// A fat binary with only this image, for NVIDIA's tools to read.
 [[nodiscard]] inline std::string fat_binary_of(const image& only) {
   const fat_binary_header header{fat_binary_header::known_magic, fat_binary_header::known_version,
                                  sizeof(fat_binary_header), only.record.size()};

@@ -1,4 +1,4 @@
-// How many groups an NVIDIA multiprocessor holds at once. A test holds this equal to the toolkit's cuda_occupancy.h.
+// How many thread blocks fit on an NVIDIA multiprocessor. A test compares this with the toolkit's cuda_occupancy.h.
 #pragma once
 
 #include <algorithm>
@@ -15,8 +15,8 @@ struct multiprocessor {
   int threads;
   int groups;
   std::size_t shared_bytes;
-  std::size_t reserved_shared_bytes;  // which each group takes on top
-  int barriers = 0;                   // where they can run out
+  std::size_t reserved_shared_bytes;  // taken by each block in addition to its own
+  int barriers = 0;                   // 0 if they do not limit occupancy
 
   [[nodiscard]] std::size_t shared_allocation_unit() const { return architecture >= 80 ? 128 : 256; }
 };
@@ -33,7 +33,7 @@ inline constexpr multiprocessor multiprocessors[] = {
 };
 // clang-format on
 
-/// Null for an architecture that is not known here.
+/// Returns null for an unknown architecture.
 [[nodiscard]] inline const multiprocessor* find_multiprocessor(unsigned architecture) {
   for (const multiprocessor& known : multiprocessors) {
     if (known.architecture == architecture) return &known;
@@ -50,15 +50,15 @@ struct group_needs {
   [[nodiscard]] int warps() const { return (threads - 1) / multiprocessor::warp_size + 1; }
 };
 
-/// The registers are split over several files, from one of which each warp takes a multiple of 256.
-[[nodiscard]] inline int warps_with_registers(int registers, int files = 4) {
+/// The register file has several partitions, and each warp takes a multiple of 256 registers from one of them.
+[[nodiscard]] inline int warps_with_registers(int registers, int partitions = 4) {
   constexpr int unit = 256;
   const int per_warp = (std::max(registers, 1) * multiprocessor::warp_size + unit - 1) / unit * unit;
-  return multiprocessor::registers / files / per_warp * files;
+  return multiprocessor::registers / partitions / per_warp * partitions;
 }
 
 [[nodiscard]] inline int resident_groups(const multiprocessor& room, const group_needs& needs) {
-  // sm_60 has two register files, but for its siblings' sake runs no group that four could not hold.
+  // sm_60 has two partitions, but for compatibility with sm_61 it runs no block that four could not hold.
   if (needs.threads > multiprocessor::max_group_size || needs.warps() > warps_with_registers(needs.registers)) return 0;
   const int warps = std::min(room.threads / multiprocessor::warp_size,
                              warps_with_registers(needs.registers, room.architecture == 60 ? 2 : 4));

@@ -1,29 +1,28 @@
 // How to call ptxas, and what its messages mean.
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <ktest/binary/common/architecture.hpp>
+#include <ktest/support/ranges.hpp>
 #include <ktest/support/run_tool.hpp>
 #include <ktest/support/text.hpp>
 
 namespace ktest::detail::binary::nvidia {
 
-/// Assembles a tool's input as the build did. The entries must be distinct; with none, all
-/// are assembled. ptxas would read "-" too, but through a temporary file that stays when it is killed.
+/// Arguments that assemble a tool's input with the build's options. The entries must be distinct; with none, all are
+/// assembled. ptxas can read "-" too, but copies it to a temporary file that is left behind if it is killed.
 [[nodiscard]] inline std::vector<std::string> ptxas_arguments(architecture target, std::string_view stored_options,
                                                               const std::vector<std::string_view>& entries,
                                                               const char* output = "/dev/null") {
-  std::vector<std::string> arguments{"-arch=" + target.name()};
+  std::vector<std::string> arguments(1, "-arch=" + target.name());
   for (const std::string_view option : support::split(stored_options, ' ')) {
     if (!option.empty()) arguments.emplace_back(option);
   }
-  // Naming the entries only saves time, so a list that is too long for one of Linux's arguments is left out.
+  // Naming the entries only saves time, so a list that exceeds Linux's limit for one argument is left out.
   constexpr std::size_t longest_argument = 131071;
   const std::string list = support::join(entries, ",");
   if (!list.empty() && list.size() <= longest_argument) arguments.insert(arguments.end(), {"-e", list});
@@ -33,9 +32,8 @@ namespace ktest::detail::binary::nvidia {
 
 /// Whether the options leave calls to a device link, as under -rdc.
 [[nodiscard]] inline bool is_relocatable(std::string_view options) {
-  const std::vector<std::string_view> all = support::split(options, ' ');
-  return std::any_of(all.begin(), all.end(),
-                     [](std::string_view one) { return one == "-c" || one == "--compile-only"; });
+  return support::any_of(support::split(options, ' '),
+                         [](std::string_view one) { return one == "-c" || one == "--compile-only"; });
 }
 
 struct ptxas_error {
@@ -44,8 +42,8 @@ struct ptxas_error {
 };
 
 /// Reads "ptxas FILE, line 23; error   : MESSAGE" and "ptxas fatal   : MESSAGE". The views point into the output.
-[[nodiscard]] inline std::vector<ptxas_error> ptxas_errors(std::string_view output) {
-  std::vector<ptxas_error> errors;
+[[nodiscard]] inline support::stable_list<ptxas_error> ptxas_errors(std::string_view output) {
+  support::stable_list<ptxas_error> errors;
   for (const std::string_view text : support::lines(output)) {
     const std::size_t colon = text.find(" : ");
     if (colon == std::string_view::npos) continue;
@@ -59,20 +57,19 @@ struct ptxas_error {
     if (const std::size_t at = origin.rfind(marker); at != std::string_view::npos) {
       number = support::split(origin.substr(at + marker.size()), ';').front();
     }
-    errors.push_back({support::parse_integer<std::size_t>(number).value_or(0), message});
+    errors.add({support::parse_integer<std::size_t>(number).value_or(0), message});
   }
   return errors;
 }
 
-/// Whether it says that this ptxas is of the wrong age for the PTX, rather than that the PTX is wrong.
+/// Whether the error means that this ptxas is too old or too new, rather than that the PTX is wrong.
 [[nodiscard]] inline bool asks_for_another_ptxas(const ptxas_error& error) {
-  constexpr std::array<std::string_view, 4> signs{"Unsupported .version", "Unsupported .target",
-                                                  "is not defined for option 'gpu-name'", "Unknown option"};
-  return std::any_of(signs.begin(), signs.end(),
-                     [&](std::string_view sign) { return support::contains(error.message, sign); });
+  constexpr std::string_view signs[] = {"Unsupported .version", "Unsupported .target",
+                                        "is not defined for option 'gpu-name'", "Unknown option"};
+  return support::any_of(signs, [&](std::string_view sign) { return support::contains(error.message, sign); });
 }
 
-/// Empty unless the fault lies with this ptxas.
+/// Why this ptxas cannot be used for the PTX, or "" if it can.
 [[nodiscard]] inline std::string why_unfit(const support::tool_result& run, const std::string& program) {
   if (run.outcome == support::tool_result::kind::not_started) return run.summary;
   for (const ptxas_error& error : ptxas_errors(run.output)) {

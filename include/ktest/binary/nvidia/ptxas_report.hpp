@@ -1,13 +1,12 @@
-// What `ptxas -v` says of each function.
+// Reads the resource report of `ptxas -v`.
 #pragma once
 
 #include <cstddef>
-#include <functional>
-#include <map>
-#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
+#include <ktest/support/tables.hpp>
 #include <ktest/support/text.hpp>
 
 namespace ktest::detail::binary::nvidia {
@@ -18,29 +17,29 @@ struct function_report {
   long long spill_load_bytes = 0;
 };
 
-using function_reports = std::map<std::string, function_report, std::less<>>;
+using function_reports = support::stable_map<function_report>;
 
 struct entry_report {
   long long registers = 0;
   long long shared_bytes = 0;
-  /// Itself, and the functions listed after it. Without -c those are its callees, each compiled anew for it.
+  /// The kernel and the functions listed after it. Without -c those are its callees, each compiled again for it.
   function_reports functions{};
 };
 
 struct ptxas_report {
-  std::map<std::string, entry_report, std::less<>> entries{};
-  function_reports functions{};  // all; under -c each is compiled once
+  support::stable_map<entry_report> entries{};
+  function_reports functions{};  // all of them; under -c each is compiled once
 };
 
-/// The number that stands before these words in the line.
-[[nodiscard]] inline std::optional<long long> number_before(std::string_view line, std::string_view words) {
+/// The number before these words in the line, or `absent`.
+[[nodiscard]] inline long long number_before(std::string_view line, std::string_view words, long long absent) {
   const std::size_t end = line.find(words);
-  if (end == std::string_view::npos) return std::nullopt;
+  if (end == std::string_view::npos) return absent;
   line = line.substr(0, end);
-  return support::parse_integer<long long>(line.substr(line.find_last_not_of("0123456789") + 1));
+  return support::parse_integer<long long>(line.substr(line.find_last_not_of("0123456789") + 1)).value_or(absent);
 }
 
-/// An entry is there only if its registers were counted.
+/// An entry is included only if the report counts its registers.
 [[nodiscard]] inline ptxas_report read_ptxas_report(std::string_view output) {
   constexpr std::string_view function_marker = ": Function properties for ";
   ptxas_report report;
@@ -54,14 +53,13 @@ struct ptxas_report {
       entry = &(before_its_count = {});
     } else if (const std::size_t marker = line.find(function_marker); marker != std::string_view::npos) {
       function_name = line.substr(marker + function_marker.size());
-    } else if (const std::optional<long long> frame = number_before(line, " bytes stack frame")) {
-      entry->functions[function_name] =
-          report.functions[function_name] = {*frame, number_before(line, " bytes spill stores").value_or(0),
-                                             number_before(line, " bytes spill loads").value_or(0)};
-    } else if (support::contains(line, ": Used ") && number_before(line, " registers")) {
-      entry = &(report.entries[entry_name] = before_its_count);
-      entry->registers = *number_before(line, " registers");
-      entry->shared_bytes = number_before(line, " bytes smem").value_or(0);
+    } else if (const long long frame = number_before(line, " bytes stack frame", -1); frame >= 0) {
+      entry->functions.find_or_add(function_name) = report.functions.find_or_add(function_name) = {
+          frame, number_before(line, " bytes spill stores", 0), number_before(line, " bytes spill loads", 0)};
+    } else if (support::contains(line, ": Used ") && number_before(line, " registers", -1) >= 0) {
+      entry = &(report.entries.find_or_add(entry_name) = std::exchange(before_its_count, {}));
+      entry->registers = number_before(line, " registers", 0);
+      entry->shared_bytes = number_before(line, " bytes smem", 0);
     }
   }
   return report;

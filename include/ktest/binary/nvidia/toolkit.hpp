@@ -1,35 +1,33 @@
-// Where the CUDA toolkit's programs are.
+// Finds the CUDA toolkit's programs.
 #pragma once
 
 #include <glob.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstddef>
-#include <cstdlib>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <ktest/binary/common/programs.hpp>
 
 namespace ktest::detail::binary::nvidia {
 
-/// In the order in which they are tried. A `cuda_path` that is not empty names the only toolkit to look in.
+/// The folders to search, in order. If `cuda_path` is not empty, only that toolkit is searched.
 [[nodiscard]] inline std::vector<std::string> tool_folders(const std::string& cuda_path) {
-  if (!cuda_path.empty()) return {cuda_path + "/bin"};
+  if (!cuda_path.empty()) return std::vector<std::string>(1, cuda_path + "/bin");
 
   std::vector<std::string> folders = path_folders();
-  for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"}) {
+  constexpr const char* variables[] = {"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"};
+  for (const char* const name : variables) {
     if (const std::string root = variable(name); !root.empty()) folders.push_back(root + "/bin");
   }
-  folders.emplace_back("/usr/local/cuda/bin");
+  folders.push_back("/usr/local/cuda/bin");
   glob_t versions{};
   if (::glob("/usr/local/cuda?*/bin", 0, nullptr, &versions) == 0) {
-    for (std::size_t index = versions.gl_pathc; index-- > 0;) folders.emplace_back(versions.gl_pathv[index]);
+    for (std::size_t index = versions.gl_pathc; index-- > 0;) folders.push_back(versions.gl_pathv[index]);
   }
   ::globfree(&versions);
-  folders.emplace_back("/opt/cuda/bin");
+  folders.push_back("/opt/cuda/bin");
   return folders;
 }
 
@@ -40,7 +38,7 @@ namespace ktest::detail::binary::nvidia {
   return distinct_programs(paths);
 }
 
-/// Says that `find_tools` found none, and what to do.
+/// The message for when `find_tools` finds nothing.
 [[nodiscard]] inline std::string tool_is_missing(const std::string& name, const std::string& cuda_path) {
   if (!cuda_path.empty()) return name + " is not in " + cuda_path + "/bin (check --cuda-path)";
   return name + " was not found (put the CUDA toolkit on PATH, or pass --cuda-path=DIR)";

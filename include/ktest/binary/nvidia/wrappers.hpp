@@ -4,13 +4,13 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <unordered_set>
 #include <utility>
 #include <vector>
 
 #include <ktest/binary/common/bytes.hpp>
 #include <ktest/binary/common/embedded_module.hpp>
 #include <ktest/binary/common/loaded_file.hpp>
+#include <ktest/support/tables.hpp>
 
 namespace ktest::detail::binary::nvidia {
 
@@ -23,21 +23,18 @@ struct fat_binary_wrapper {
   std::uint32_t magic;
   std::uint32_t version;
   std::uintptr_t fat_binary;
-  std::uintptr_t linked;  // device_link: a null-ended array of pointers to fat binaries
+  std::uintptr_t linked;  // for device_link: a null-terminated array of pointers to fat binaries
 };
 
-/// The module of the wrapper at the start of `bytes`, which are in the file's memory.
-[[nodiscard]] inline embedded_module read_wrapper(const loaded_file& file, std::string_view bytes) {
-  embedded_module result;
-  result.wrapper = bytes.data();
-  result.file = file.name;
+[[nodiscard]] inline embedded_module read_wrapper(const loaded_file& file, const void* address,
+                                                  const fat_binary_wrapper& wrapper) {
+  embedded_module result{address, file.name};
   const auto follow = [&](std::uintptr_t pointer) {
     const std::string_view memory = file.memory_at(pointer);
     if (memory.empty()) throw malformed("the fat binary's wrapper points outside the file");
     return memory;
   };
   try {
-    const auto wrapper = read<fat_binary_wrapper>(bytes, 0, "the fat binary's wrapper");
     if (wrapper.magic != fat_binary_wrapper::known_magic) {
       throw malformed("the fat binary's wrapper starts with the unknown number " + hexadecimal(wrapper.magic));
     }
@@ -59,19 +56,20 @@ struct fat_binary_wrapper {
   return result;
 }
 
-/// The modules of an array of wrappers. A file that went into a device link is part of that, and no module itself.
+/// The modules in a section of wrappers. A file that went into a device link is part of the link's module.
 [[nodiscard]] inline std::vector<embedded_module> read_wrappers(const loaded_file& file, std::string_view wrappers) {
   std::vector<embedded_module> all;
-  std::unordered_set<const void*> in_a_link;
-  for (std::size_t offset = 0; offset < wrappers.size(); offset += sizeof(fat_binary_wrapper)) {
-    const embedded_module& found = all.emplace_back(read_wrapper(file, wrappers.substr(offset)));
-    if (found.linked.empty()) continue;
-    for (const std::string_view source : found.sources) in_a_link.insert(source.data());
-  }
+  support::number_index in_a_link;
+  for_each_wrapper<fat_binary_wrapper>(wrappers, [&](const void* address, const fat_binary_wrapper& wrapper) {
+    all.push_back(read_wrapper(file, address, wrapper));
+    if (all.back().linked.empty()) return;
+    for (const std::string_view source : all.back().sources)
+      support::add_new(in_a_link, support::address_of(source.data()));
+  });
   std::vector<embedded_module> modules;
   for (embedded_module& found : all) {
-    const bool is_part =
-        found.linked.empty() && !found.sources.empty() && in_a_link.count(found.sources[0].data()) != 0;
+    const bool is_part = found.linked.empty() && !found.sources.empty() &&
+                         in_a_link.count(support::address_of(found.sources[0].data())) != 0;
     if (!is_part) modules.push_back(std::move(found));
   }
   return modules;

@@ -23,6 +23,12 @@ struct verdict {
   std::vector<std::string> notes{};
 };
 
+/// The outcome of KTEST_CHECK_TEXT.
+struct text_verdict {
+  std::string problem{};   // empty if the text meets the expectations
+  bool is_misuse = false;  // the expectations are at fault, not the text
+};
+
 /// Fails the test. what() is the heading of the failure.
 struct failed : std::runtime_error {
   failed(const std::string& heading, std::string cause_and_remedy, int own_line = 0)

@@ -1,44 +1,30 @@
 // The file in which a snapshot is stored: a line with the format's version, then the normalised text.
 #pragma once
 
-#include <unistd.h>
-
-#include <algorithm>
 #include <cerrno>
+#include <cstddef>
 #include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include <ktest/binary/common/architecture.hpp>
-#include <ktest/codegen/model/settings.hpp>
 #include <ktest/codegen/model/verdict.hpp>
-#include <ktest/support/folder.hpp>
+#include <ktest/codegen/snapshots/normalise.hpp>
+#include <ktest/support/path.hpp>
 #include <ktest/support/text.hpp>
 
-namespace ktest::detail::codegen {
+namespace ktest::detail::codegen::snapshots {
 
 inline constexpr std::string_view snapshot_mark = "// ktest snapshot, format ";
-/// The rules of normalise.hpp belong to the format: a change there needs a new version, and must still read this one.
+/// The rules of normalise_impl.hpp are part of the format: changing them needs a new version, and this one must stay
+/// readable.
 inline constexpr std::string_view snapshot_version = "1";
 
 /// saxpy.ptx becomes saxpy.sm_80.ptx.
-[[nodiscard]] inline support::fs::path snapshot_path(const support::fs::path& named, binary::architecture target) {
-  return support::resolved(named.parent_path() /
-                           (named.stem().string() + "." + target.name() + named.extension().string()));
-}
-
-/// What no editor or checkout changes: lines that end in LF, none blank, with single spaces between their words.
-[[nodiscard]] inline std::string tidy(std::string_view text) {
-  std::string result;
-  for (std::string_view line : support::lines(support::without_mark(text))) {
-    for (line = support::trim(line); !line.empty();) {
-      const std::string_view word = line.substr(0, line.find_first_of(" \t\r"));
-      line = support::trim(line.substr(word.size()));
-      result.append(word).push_back(line.empty() ? '\n' : ' ');
-    }
-  }
-  return result;
+[[nodiscard]] inline std::string snapshot_path(const std::string& named, binary::architecture target) {
+  const std::string extension = support::extension_of(named);
+  return support::resolved(named.substr(0, named.size() - extension.size()) + "." + target.name() + extension);
 }
 
 [[nodiscard]] inline bool is_snapshot(std::string_view content) {
@@ -49,10 +35,11 @@ inline constexpr std::string_view snapshot_version = "1";
   return std::string(snapshot_mark).append(snapshot_version).append("\n").append(text);
 }
 
-/// The stored text. Nothing when there is no such file. Throws `failed` when it is no snapshot that can be read here.
-[[nodiscard]] inline std::optional<std::string> read_snapshot(const support::fs::path& path) {
+/// Returns the stored text, or nothing if the file does not exist. Throws `failed` if it is not a snapshot in a known
+/// format.
+[[nodiscard]] inline std::optional<std::string> read_snapshot(const std::string& path) {
   const auto unreadable = [&](const std::string& problem) {
-    return failed("the snapshot cannot be read", path.string() + problem);
+    return failed("the snapshot cannot be read", path + problem);
   };
   const std::optional<std::string> content = support::read_file(path);
   if (!content && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
@@ -71,4 +58,4 @@ inline constexpr std::string_view snapshot_version = "1";
   return text.substr(end + 1);
 }
 
-}  // namespace ktest::detail::codegen
+}  // namespace ktest::detail::codegen::snapshots

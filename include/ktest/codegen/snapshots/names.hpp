@@ -1,19 +1,18 @@
-// Takes out of names what changes from one build to the next: hashes, and the numbers that a compiler counts up.
+// Removes from names what changes between builds: hashes, and the numbers that a compiler generates.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
-#include <initializer_list>
-#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <ktest/binary/common/kernel_name.hpp>
 #include <ktest/support/glob.hpp>
+#include <ktest/support/tables.hpp>
 #include <ktest/support/text.hpp>
 
-namespace ktest::detail::codegen {
+namespace ktest::detail::codegen::snapshots {
 
 inline constexpr std::string_view digits = "0123456789";
 
@@ -29,19 +28,19 @@ inline constexpr std::string_view digits = "0123456789";
     return std::string(name.substr(0, at)) + "__hip_cuid";
   }
   name = binary::without_static_prefix(name);
-  // This name is ktest's own affair.
+  // The mangled name of ktest's wrapper may change between releases.
   if (support::starts_with(name, "_ZN5ktest6detail3dsl13kernel_around")) {
     return "kernel_around" + std::string(name.substr(std::min(name.rfind("_param_"), name.size())));
   }
   std::string result;
   while (!name.empty()) {
-    // A length may follow the digits that end the name before it, so one is tried at each digit.
+    // A length prefix may directly follow digits of the previous name, so one is tried at each digit.
     std::string_view rest = name;
     const std::string_view scope = name[0] != '0' ? binary::take_counted(rest) : "";
-    const auto* const rule = std::find_if(std::begin(hashed), std::end(hashed),
-                                          [&](const auto& each) { return support::glob_matches(each[0], scope); });
-    result += rule != std::end(hashed) ? (*rule)[1] : name.substr(0, 1);
-    name = rule != std::end(hashed) ? rest : name.substr(1);
+    const auto* const rule =
+        support::find_if(hashed, [&](const std::string_view* each) { return support::glob_matches(each[0], scope); });
+    result += rule != nullptr ? (*rule)[1] : name.substr(0, 1);
+    name = rule != nullptr ? rest : name.substr(1);
   }
   return result;
 }
@@ -55,31 +54,33 @@ inline void erase_numbered(std::string& line, std::string_view marker) {
   }
 }
 
-/// Numbers names anew, in the order in which they appear. So which are the same still shows.
+/// Renumbers names in the order of their first use, which preserves which of them are equal.
 class renumbering {
  public:
-  /// A name is numbered if it is one of these stems, then a digit, then only digits and underscores.
-  renumbering(std::initializer_list<std::string_view> stems) : stems_(stems) {}
+  /// Applies to names that consist of one of these space-separated stems, a digit, and then only digits and
+  /// underscores.
+  explicit renumbering(std::string_view stems) : stems_(support::split(stems, ' ')) {}
 
-  /// False, and nothing is changed, for any other name.
+  /// Returns false, and changes nothing, for any other name.
   bool apply(std::string& name) {
     for (const std::string_view stem : stems_) {
       const bool is_numbered = support::starts_with(name, stem) &&
                                name.find_first_of(digits, stem.size()) == stem.size() &&
                                name.find_first_not_of("0123456789_", stem.size()) == std::string::npos;
       if (!is_numbered) continue;
-      std::map<std::string, std::size_t>& known = numbers_[stem];
-      name = std::string(stem) + std::to_string(known.try_emplace(name, known.size() + 1).first->second);
+      support::name_index& known = numbers_.find_or_add(stem);
+      if (!known.has(name)) known.add(name, known.size() + 1);
+      name = std::string(stem) + std::to_string(known.find(name));
       return true;
     }
     return false;
   }
 
-  void restart() { numbers_.clear(); }
+  void restart() { numbers_ = {}; }
 
  private:
   std::vector<std::string_view> stems_;
-  std::map<std::string_view, std::map<std::string, std::size_t>> numbers_;
+  support::stable_map<support::name_index> numbers_;
 };
 
 /// The line, with `change(word)` applied to each run of letters, digits, '_' and these further characters.
@@ -90,14 +91,15 @@ template <class Change>
            further.find(c) != std::string_view::npos;
   };
   std::string result;
-  for (auto at = line.begin(); at != line.end();) {
-    const auto end = std::find_if_not(at, line.end(), is_part);
-    std::string word(at, end != at ? end : at + 1);
-    at += static_cast<std::ptrdiff_t>(word.size());
+  for (std::size_t at = 0; at < line.size();) {
+    std::size_t end = at;
+    while (end < line.size() && is_part(line[end])) ++end;
+    std::string word(line.substr(at, end != at ? end - at : 1));
+    at += word.size();
     if (is_part(word[0])) change(word);
     result += word;
   }
   return result;
 }
 
-}  // namespace ktest::detail::codegen
+}  // namespace ktest::detail::codegen::snapshots

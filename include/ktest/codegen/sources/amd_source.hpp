@@ -1,53 +1,54 @@
-// From the code object of a source to its specimen: disassembled or measured.
+// Disassembles or measures the code object that a source was compiled to.
 #pragma once
 
-#include <algorithm>
-#include <map>
-#include <memory>
+#include <elf.h>
+
+#include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
-#include <ktest/codegen/amd_module.hpp>
-#include <ktest/codegen/evidence.hpp>
+#include <ktest/codegen/amd/module.hpp>
 #include <ktest/codegen/sources/arguments.hpp>
 
-namespace ktest::detail::codegen {
+namespace ktest::detail::codegen::sources {
 
 class amd_source {
  public:
   amd_source(std::string name, const time_limit& limit) : name_(std::move(name)), limit_(limit) {}
 
   /// `compiled` is a bundle or, for OpenCL, a code object. Throws `failed` and `skipped`.
-  void gather(const compilation& job, std::string compiled, view looked_at, evidence& found) {
-    const binary::architecture target = job.target;
-    amd_machine_code& code = opened(std::move(compiled), target);
+  void add_listing(const compilation& job, const std::string& compiled, view looked_at, query_result& found) {
+    const architecture target = job.target;
+    amd::machine_code& code = opened(compiled, target);
     const std::vector<binary::amd::amd_kernel>& kernels = code.facts().kernels;
-    specimen made{name_, target};
+    code_listing made{name_, target};
     if (looked_at == view::amdgcn) {
       made.text = code.text("", limit_).text;
       const auto is_empty = [&](const binary::amd::amd_kernel& kernel) { return code.does_nothing(kernel); };
-      made.does_nothing = kernels.empty() ? made.text.empty() : std::all_of(kernels.begin(), kernels.end(), is_empty);
+      made.does_nothing = kernels.empty() ? made.text.empty() : support::all_of(kernels, is_empty);
     } else {
       if (kernels.empty()) throw failed("the source has no kernel", "resources are those of a kernel");
-      // Without the device library, as OpenCL is compiled, the code itself does not tell.
-      if (!code.facts().is_optimised || job.has("-O0")) throw skipped(built_without_optimising);
-      for (const binary::amd::amd_kernel& kernel : kernels) made.kernels.push_back(code.resources(kernel, limit_));
+      // OpenCL is compiled without the device library, so there only the flag shows -O0.
+      if (!code.facts().is_optimised || job.has("-O0")) throw skipped(amd::built_without_optimising);
+      for (const binary::amd::amd_kernel& kernel : kernels) made.kernels.add(code.resources(kernel, limit_));
     }
-    found.assembled_for.insert(target);
-    found.specimens.push_back(std::move(made));
+    found.assembled_for.add(target);
+    found.listings.add(std::move(made));
   }
 
  private:
   struct product {
-    std::string storage;
-    std::unique_ptr<amd_machine_code> code;
+    std::string bytes;
+    std::string storage{};
+    std::optional<amd::machine_code> code{};
   };
 
-  amd_machine_code& opened(std::string compiled, binary::architecture target) {
-    auto& [bytes, known] = *products_.try_emplace(std::move(compiled)).first;
+  amd::machine_code& opened(const std::string& compiled, architecture target) {
+    product& known = products_.find_or_add(compiled, compiled);
     try {
-      if (!known.code) known.code = std::make_unique<amd_machine_code>(code_object_in(bytes, known.storage), target);
+      if (!known.code) known.code.emplace(code_object_in(known.bytes, known.storage), target);
     } catch (const binary::malformed& error) {
       throw failed("what the compiler wrote cannot be read", error.what());
     }
@@ -56,14 +57,14 @@ class amd_source {
 
   static std::string_view code_object_in(std::string_view bytes, std::string& storage) {
     if (support::starts_with(bytes, ELFMAG)) return bytes;
-    const std::vector<binary::amd::bundle_entry> entries = open_bundle(bytes, storage);
-    if (entries.size() != 1) throw binary::malformed("it holds other than one architecture's code");
+    const std::vector<binary::amd::bundle_entry> entries = amd::open_bundle(bytes, storage);
+    if (entries.size() != 1) throw binary::malformed("it does not hold the code of exactly one architecture");
     return entries.front().content;
   }
 
   std::string name_;
   const time_limit& limit_;
-  std::map<std::string, product> products_;
+  support::stable_map<product> products_;
 };
 
-}  // namespace ktest::detail::codegen
+}  // namespace ktest::detail::codegen::sources

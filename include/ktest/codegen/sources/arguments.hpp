@@ -1,21 +1,20 @@
-// What nvcc and clang are told, to make one thing of a source for one architecture.
+// The arguments with which nvcc and clang compile a source for one architecture.
 #pragma once
 
-#include <algorithm>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include <ktest/binary/common/architecture.hpp>
 #include <ktest/binary/nvidia/toolkit.hpp>
+#include <ktest/codegen/sources/compile_directory.hpp>
 #include <ktest/codegen/sources/compilers.hpp>
 #include <ktest/codegen/sources/flags.hpp>
 #include <ktest/codegen/sources/toolkit_root.hpp>
-#include <ktest/codegen/sources/workshop.hpp>
 
-namespace ktest::detail::codegen {
+namespace ktest::detail::codegen::sources {
 
-enum class artefact {
-  device_code,  // PTX, from nvcc in a fat binary with ptxas's options; for AMD a code object
+enum class output_kind {
+  device_code,  // PTX, which nvcc wraps in a fat binary with ptxas's options; or AMD's code object
   ir,
   object,  // the whole file, since some errors show only in the host's pass
 };
@@ -23,20 +22,25 @@ enum class artefact {
 struct compilation {
   compiler tool;
   bool is_opencl;  // else it is CUDA for NVIDIA and HIP for AMD, whatever its name
-  binary::architecture target;
-  artefact wanted;
+  architecture target;
+  output_kind wanted;
   const compiler_flags& flags;
 
   [[nodiscard]] bool has(std::string_view name) const {
-    return std::any_of(flags.begin(), flags.end(), [&](const compiler_flag& flag) { return flag.is(name); });
+    return support::any_of(flags, [&](const compiler_flag& flag) { return flag.is(name); });
   }
 };
 
 using words = std::vector<std::string>;
 
+inline void append(words& to, const words& more) {
+  for (const std::string& word : more) to.push_back(word);
+}
+
 [[nodiscard]] inline words nvcc_arguments(const compilation& job) {
   const std::string ptx = "compute" + job.target.name().substr(2);
-  if (job.wanted == artefact::object) return {"-x", "cu", "-c", "-gencode=arch=" + ptx + ",code=" + job.target.name()};
+  if (job.wanted == output_kind::object)
+    return {"-x", "cu", "-c", "-gencode=arch=" + ptx + ",code=" + job.target.name()};
   return {"-x", "cu", "-fatbin", "--no-compress", "-gencode=arch=" + ptx + ",code=" + ptx};
 }
 
@@ -47,43 +51,45 @@ using words = std::vector<std::string>;
 
 [[nodiscard]] inline words hip_arguments(const compilation& job) {
   words result{"-x", "hip", "--offload-arch=" + job.target.name()};
-  if (job.wanted == artefact::ir) result.emplace_back("-nogpulib");
-  // As nvcc includes its runtime's header, so that one source serves both.
-  if (!job.has("-nogpuinc")) result.insert(result.end(), {"-include", "hip/hip_runtime.h"});
+  if (job.wanted == output_kind::ir) result.push_back("-nogpulib");
+  // nvcc includes its runtime's header too, so one source can serve both vendors.
+  if (!job.has("-nogpuinc")) append(result, {"-include", "hip/hip_runtime.h"});
   return result;
 }
 
-[[nodiscard]] inline words cuda_arguments(const compilation& job, const settings& chosen, workshop& place) {
+[[nodiscard]] inline words cuda_arguments(const compilation& job, const settings& chosen,
+                                          compile_directory& directory) {
   words result{"-x", "cuda", "--cuda-gpu-arch=" + job.target.name(), "-Wno-unknown-cuda-version"};
   if (job.has("-nocudainc") || job.has("-nogpuinc")) {
-    result.emplace_back("-nocudalib");
+    result.push_back("-nocudalib");
     return result;
   }
   const std::vector<std::string> nvccs = binary::nvidia::find_tools("nvcc", chosen.cuda_path);
-  const fs::path root = job.has("--cuda-path") || nvccs.empty() ? "" : toolkit_root(nvccs.front());
+  const std::string root = job.has("--cuda-path") || nvccs.empty() ? "" : toolkit_root(nvccs.front());
   if (!root.empty()) {
-    result.push_back("--cuda-path=" + root.string());
+    result.push_back("--cuda-path=" + root);
     // conda keeps the headers apart, and CUDA 13 those of CCCL.
-    for (const char* const headers : {"include", "targets/x86_64-linux/include", "targets/sbsa-linux/include"}) {
-      for (const fs::path& folder : {root / headers, root / headers / "cccl"}) {
-        if (support::is_folder(folder)) result.insert(result.end(), {"-idirafter", folder});
-      }
+    constexpr const char* folders[] = {"/include", "/targets/x86_64-linux/include", "/targets/sbsa-linux/include"};
+    for (const char* const headers : folders) {
+      if (support::is_folder(root + headers)) append(result, {"-idirafter", root + headers});
+      if (support::is_folder(root + headers + "/cccl")) append(result, {"-idirafter", root + headers + "/cccl"});
     }
   }
-  // clang includes these unasked, though CUDA 13 has dropped the first and the second comes only with cuRAND.
-  result.insert(result.end(), {"-idirafter", place.stand_ins({"texture_fetch_functions.h", "curand_mtgp32_kernel.h"})});
+  // clang always includes these, though CUDA 13 has dropped the first and the second comes only with cuRAND.
+  append(result, {"-idirafter", directory.empty_headers({"texture_fetch_functions.h", "curand_mtgp32_kernel.h"})});
   return result;
 }
 
-[[nodiscard]] inline words clang_arguments(const compilation& job, const settings& chosen, workshop& place) {
+[[nodiscard]] inline words clang_arguments(const compilation& job, const settings& chosen,
+                                           compile_directory& directory) {
   words result = job.is_opencl       ? opencl_arguments(job)
                  : job.target.is_amd ? hip_arguments(job)
-                                     : cuda_arguments(job, chosen, place);
-  result.insert(result.end(), {"-O3", "-fno-caret-diagnostics"});
-  if (!job.is_opencl && job.wanted != artefact::object) result.emplace_back("--cuda-device-only");
-  if (job.wanted == artefact::ir) result.emplace_back("-emit-llvm");
-  const bool is_text = job.wanted == artefact::ir || (job.wanted == artefact::device_code && !job.target.is_amd);
-  result.emplace_back(is_text ? "-S" : "-c");
+                                     : cuda_arguments(job, chosen, directory);
+  append(result, {"-O3", "-fno-caret-diagnostics"});
+  if (!job.is_opencl && job.wanted != output_kind::object) result.push_back("--cuda-device-only");
+  if (job.wanted == output_kind::ir) result.push_back("-emit-llvm");
+  const bool is_text = job.wanted == output_kind::ir || (job.wanted == output_kind::device_code && !job.target.is_amd);
+  result.push_back(is_text ? "-S" : "-c");
   return result;
 }
 
@@ -98,18 +104,18 @@ using words = std::vector<std::string>;
 }
 
 /// All but the input and the output.
-[[nodiscard]] inline words arguments_for(const compilation& job, const settings& chosen, workshop& place) {
-  words result = job.tool.is_clang ? clang_arguments(job, chosen, place) : nvcc_arguments(job);
-  if (!job.is_opencl && !job.has("-std")) result.emplace_back("-std=c++17");
+[[nodiscard]] inline words arguments_for(const compilation& job, const settings& chosen, compile_directory& directory) {
+  words result = job.tool.is_clang ? clang_arguments(job, chosen, directory) : nvcc_arguments(job);
+  if (!job.is_opencl && !job.has("-std")) result.push_back("-std=c++17");
   for (compiler_flag flag : job.flags) {
     if (!suits(flag, job)) continue;
-    if (flag.has_path() && !job.tool.is_clang) flag.value = place.safe(flag.value);
+    if (flag.has_path() && !job.tool.is_clang) flag.value = directory.safe_path(flag.value);
     flag.add_to(result);
   }
   return result;
 }
 
-/// For PTX that did not come from nvcc, which stores them itself. Ready PTX has no compiler but ptxas.
+/// ptxas's options for PTX that did not come from nvcc, which stores them in its fat binary.
 [[nodiscard]] inline std::string ptxas_options_in(const compiler_flags& flags, language written_in) {
   // OpenCL's built-in functions are left to the library of whoever runs the kernel.
   std::string options = written_in == language::opencl ? "-c " : "";
@@ -122,4 +128,4 @@ using words = std::vector<std::string>;
   return options;
 }
 
-}  // namespace ktest::detail::codegen
+}  // namespace ktest::detail::codegen::sources

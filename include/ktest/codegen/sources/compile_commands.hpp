@@ -1,22 +1,21 @@
 // The command that compiled a test's file, from the build's compile_commands.json.
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include <ktest/codegen/model/settings.hpp>
-#include <ktest/codegen/model/verdict.hpp>
-#include <ktest/codegen/sources/test_folder.hpp>
+#include <ktest/codegen/model/test_paths.hpp>
 #include <ktest/support/json.hpp>
-#include <ktest/support/text.hpp>
 #include <ktest/support/words.hpp>
 
-namespace ktest::detail::codegen {
+namespace ktest::detail::codegen::sources {
 
 struct compile_command {
-  fs::path folder{};
+  std::string folder{};
   std::vector<std::string> words{};  // the compiler first; none when the command is not known
 };
 
@@ -26,13 +25,12 @@ struct compile_command {
   return std::move(*words);
 }
 
-/// Without launchers such as ccache, and with the files of options read in, where CMake puts nvcc's include paths.
+/// Removes launchers such as ccache, and reads response files, where CMake puts nvcc's include paths.
 [[nodiscard]] inline compile_command expanded(const compile_command& stored) {
   compile_command result{stored.folder};
   for (std::size_t at = 0; at < stored.words.size(); ++at) {
     const std::string& word = stored.words[at];
-    if (result.words.empty() && support::contains(" ccache sccache ", " " + fs::path(word).filename().string() + " "))
-      continue;
+    if (result.words.empty() && support::contains(" ccache sccache ", " " + support::file_name(word) + " ")) continue;
     std::string file = support::starts_with(word, "@") ? word.substr(1) : "";
     if ((word == "--options-file" || word == "-optf") && at + 1 < stored.words.size()) file = stored.words[++at];
     if (support::starts_with(word, "--options-file=")) file = word.substr(word.find('=') + 1);
@@ -40,21 +38,22 @@ struct compile_command {
       result.words.push_back(word);
       continue;
     }
-    const std::vector<std::string> more = words_of(support::read_file(stored.folder / file).value_or(""), file);
-    result.words.insert(result.words.end(), more.begin(), more.end());
+    for (const std::string& more :
+         words_of(support::read_file(support::join_paths(stored.folder, file)).value_or(""), file))
+      result.words.push_back(more);
   }
   return result;
 }
 
 /// Where several targets compile the file, that of the program is chosen: Meson's objects lie in NAME.p, and CMake's
 /// in NAME.dir. Throws `support::json_error`.
-[[nodiscard]] inline compile_command command_in(std::string_view json, const fs::path& file,
+[[nodiscard]] inline compile_command command_in(std::string_view json, const std::string& file,
                                                 const std::string& program) {
   compile_command best;
   support::json_reader reader(support::without_mark(json));
   reader.array([&] {
     compile_command next;
-    fs::path its_file;
+    std::string its_file;
     std::string line;
     reader.object([&](const std::string& member) {
       if (member == "directory") return static_cast<void>(next.folder = reader.string());
@@ -63,8 +62,10 @@ struct compile_command {
       if (member == "arguments") return reader.array([&] { next.words.push_back(reader.string()); });
       reader.skip();
     });
-    if (its_file.filename() != file.filename()) return;
-    if (support::resolved(next.folder / its_file) != support::resolved(next.folder / file)) return;
+    if (support::file_name(its_file) != support::file_name(file)) return;
+    if (support::resolved(support::join_paths(next.folder, its_file)) !=
+        support::resolved(support::join_paths(next.folder, file)))
+      return;
     if (next.words.empty()) next.words = words_of(line, "compile_commands.json");
     const std::string paths = "/" + support::join(next.words, "/");
     if (best.words.empty() || support::contains(paths, "/" + program + ".p/") ||
@@ -76,18 +77,18 @@ struct compile_command {
 }
 
 /// Throws `failed`.
-[[nodiscard]] inline compile_command find_compile_command(const fs::path& file) {
-  for (const fs::path& folder : build_folders()) {
-    const fs::path path = folder / "compile_commands.json";
+[[nodiscard]] inline compile_command find_compile_command(const std::string& file) {
+  for (const std::string& folder : build_folders()) {
+    const std::string path = folder + "/compile_commands.json";
     try {
-      compile_command found =
-          command_in(support::read_file(path).value_or("[]"), file, support::resolved("/proc/self/exe").filename());
+      compile_command found = command_in(support::read_file(path).value_or("[]"), file,
+                                         support::file_name(support::real_path("/proc/self/exe")));
       if (!found.words.empty()) return found;
     } catch (const support::json_error& error) {
-      throw failed(path.string() + " cannot be read", std::string(error.what()) + "\nconfigure the build again");
+      throw failed(path + " cannot be read", std::string(error.what()) + "\nconfigure the build again");
     }
   }
   return {};
 }
 
-}  // namespace ktest::detail::codegen
+}  // namespace ktest::detail::codegen::sources

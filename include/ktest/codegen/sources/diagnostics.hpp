@@ -1,31 +1,33 @@
-// What a compiler printed: its diagnostics without the echoed source, and whether its failure was about the source.
+// Reads a compiler's output: its diagnostics without the echoed source, and whether a failure was due to the source.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include <ktest/support/glob.hpp>
 #include <ktest/support/text.hpp>
 
-namespace ktest::detail::codegen {
+namespace ktest::detail::codegen::sources {
 
 struct diagnostics {
   std::string text{};
-  std::string beside_errors{};   // the warnings, and the names of the files with errors
-  bool blames_source = false;    // an error has a place in a file, or comes from ptxas
-  std::string other_cause{};     // why it failed, if not for what the source says
-  std::string unknown_target{};  // the line that says that the architecture is not known
+  std::string text_without_errors{};  // the warnings, and the names of the files with errors
+  bool has_source_error = false;      // an error has a source location, or comes from ptxas
+  std::string other_cause{};          // why it failed, if not for what the source says
+  std::string unknown_target{};       // the line that says that the architecture is not known
   std::string missing_toolkit{};
 };
 
 enum class line_kind { other, noise, warning, error, missing_file, bad_flag, crash, unknown_target, missing_toolkit };
 
-/// The first that matches decides. An error that has a place may quote the user's words, so little comes before those.
-inline constexpr std::pair<std::string_view, line_kind> line_kinds[] = {
+/// The first match decides. An error with a source location may quote the user's words, so those patterns come early.
+inline constexpr struct {
+  std::string_view pattern;
+  line_kind kind;
+} line_kinds[] = {
     {"<built-in>:*'hip/hip_runtime.h' file not found", line_kind::missing_toolkit},
     {"*: fatal error: *: No such file or directory", line_kind::missing_file},
     {"*: fatal error: '*' file not found", line_kind::missing_file},
@@ -95,7 +97,7 @@ inline constexpr std::pair<std::string_view, line_kind> line_kinds[] = {
   return line_kind::other;
 }
 
-/// GCC's and clang's lines of source, behind their numbers.
+/// Whether it is a numbered line of source, as GCC and clang echo them.
 [[nodiscard]] inline bool is_echo(std::string_view line) {
   const std::size_t bar = line.find_first_not_of(" +0123456789");
   return bar != 0 && bar != std::string_view::npos && line[bar] == '|';
@@ -128,8 +130,8 @@ inline constexpr std::pair<std::string_view, line_kind> line_kinds[] = {
       case line_kind::warning: within_warning = true; break;
       case line_kind::error:
         within_warning = false;
-        result.blames_source = true;
-        result.beside_errors.append(line, 0, line.find_first_of("(:")).push_back('\n');
+        result.has_source_error = true;
+        result.text_without_errors.append(line, 0, line.find_first_of("(:")).push_back('\n');
         break;
       case line_kind::missing_file: result.other_cause = "an include is missing"; break;
       case line_kind::bad_flag: result.other_cause = "a flag is wrong"; break;
@@ -138,9 +140,9 @@ inline constexpr std::pair<std::string_view, line_kind> line_kinds[] = {
       case line_kind::missing_toolkit: result.missing_toolkit = line; break;
     }
     result.text.append(line).push_back('\n');
-    if (within_warning) result.beside_errors.append(line).push_back('\n');
+    if (within_warning) result.text_without_errors.append(line).push_back('\n');
   }
   return result;
 }
 
-}  // namespace ktest::detail::codegen
+}  // namespace ktest::detail::codegen::sources

@@ -1,17 +1,16 @@
-// A compiler's flags, understood just enough to carry them from the build to another folder and another compiler.
+// Parses a compiler's flags, just enough to carry them from the build to another folder and another compiler.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
-#include <ktest/codegen/sources/test_folder.hpp>
-#include <ktest/support/text.hpp>
+#include <ktest/support/path.hpp>
+#include <ktest/support/ranges.hpp>
+#include <ktest/support/tables.hpp>
 
-namespace ktest::detail::codegen {
+namespace ktest::detail::codegen::sources {
 
 struct known_flag {
   enum class takes { nothing, text, path };
@@ -59,7 +58,7 @@ struct compiler_flag {
   [[nodiscard]] bool is(std::string_view name) const { return known != nullptr ? known->name == name : value == name; }
   [[nodiscard]] bool has_path() const { return known != nullptr && known->value == known_flag::takes::path; }
 
-  /// What it sets, if a second flag that sets the same would clash with it.
+  /// What it sets, if a second flag that sets the same would conflict with it.
   [[nodiscard]] std::string setting() const {
     if (is("-D") || is("-U")) return "macro " + value.substr(0, value.find_first_of("=("));
     return is("-std") || is("-ccbin") || is("--cuda-path") ? std::string(known->name) : "";
@@ -68,16 +67,16 @@ struct compiler_flag {
   /// In the spelling that both nvcc and clang take.
   void add_to(std::vector<std::string>& words) const {
     if (known == nullptr) return words.push_back(value);
-    words.emplace_back(known->name);
+    words.push_back(std::string(known->name));
     if (known->value == known_flag::takes::nothing) return;
     if (is("-std") || support::starts_with(known->name, "--")) return static_cast<void>(words.back() += "=" + value);
     words.push_back(value);
   }
 };
 
-using compiler_flags = std::vector<compiler_flag>;
+using compiler_flags = support::stable_list<compiler_flag>;
 
-/// The flag at `at`, which then is the last word that it took.
+/// Reads the flag at `at`, and leaves `at` on its last word.
 [[nodiscard]] inline compiler_flag read_flag(const std::vector<std::string>& words, std::size_t& at) {
   const std::string& word = words[at];
   for (const known_flag& known : known_flags) {
@@ -96,31 +95,33 @@ using compiler_flags = std::vector<compiler_flag>;
   return {nullptr, word};
 }
 
-/// Paths start at `folder`. One that leads nowhere from there stays as it is, for the compiler to search.
-[[nodiscard]] inline compiler_flags read_flags(const std::vector<std::string>& words, const fs::path& folder) {
+/// Paths start at `folder`. One that does not exist there stays as it is, for the compiler to search.
+[[nodiscard]] inline compiler_flags read_flags(const std::vector<std::string>& words, const std::string& folder) {
   compiler_flags flags;
   for (std::size_t at = 0; at < words.size(); ++at) {
-    compiler_flag& next = flags.emplace_back(read_flag(words, at));
-    const fs::path whole = folder / next.value;
-    // The compiler's own name is how it knows its language, so no link is followed.
+    compiler_flag& next = flags.add(read_flag(words, at));
+    const std::string whole = support::join_paths(folder, next.value);
+    // A compiler takes its language from its own name, so links are not followed.
     if (next.has_path() && (support::is_folder(whole) || support::is_file(whole))) next.value = whole;
   }
   return flags;
 }
 
-/// Both, so that the stronger win: their macros replace the others, and their include paths are searched first.
-[[nodiscard]] inline compiler_flags overrule(const compiler_flags& weaker, compiler_flags stronger) {
-  const std::size_t count = stronger.size();
-  compiler_flags others;
+/// Merges two lists. The macros of `stronger` replace those of `weaker`, and its include paths are searched first.
+[[nodiscard]] inline compiler_flags overrule(const compiler_flags& weaker, const compiler_flags& stronger) {
+  const auto is_search_path = [](const compiler_flag& flag) { return flag.is("-I") || flag.is("-isystem"); };
+  compiler_flags merged;
   for (const compiler_flag& flag : weaker) {
-    const auto clashes = [&](const compiler_flag& other) { return other.setting() == flag.setting(); };
-    const auto end = stronger.begin() + static_cast<std::ptrdiff_t>(count);
-    if (!flag.setting().empty() && std::any_of(stronger.begin(), end, clashes)) continue;
-    // Of other flags, such as -O, the last one counts.
-    (flag.is("-I") || flag.is("-isystem") ? stronger : others).push_back(flag);
+    const auto conflicts = [&](const compiler_flag& other) { return other.setting() == flag.setting(); };
+    if (!is_search_path(flag) && (flag.setting().empty() || !support::any_of(stronger, conflicts)))
+      merged.emplace(flag);
   }
-  others.insert(others.end(), stronger.begin(), stronger.end());
-  return others;
+  // Of other flags, such as -O, the last one counts.
+  for (const compiler_flag& flag : stronger) merged.emplace(flag);
+  for (const compiler_flag& flag : weaker) {
+    if (is_search_path(flag)) merged.emplace(flag);
+  }
+  return merged;
 }
 
-}  // namespace ktest::detail::codegen
+}  // namespace ktest::detail::codegen::sources

@@ -5,10 +5,10 @@
 #include <string>
 #include <string_view>
 
-#include <ktest/codegen/evidence.hpp>
+#include <ktest/codegen/model/code_query.hpp>
 #include <ktest/support/text.hpp>
 
-namespace ktest::detail::codegen {
+namespace ktest::detail::codegen::sources {
 
 /// A string has no escaped quote: it spells one as \22.
 [[nodiscard]] inline std::string_view without_ir_comment(std::string_view line) {
@@ -20,9 +20,9 @@ namespace ktest::detail::codegen {
   return line;
 }
 
-/// Without indentation, comments, blank lines and the source's name.
-[[nodiscard]] inline specimen ir_specimen(const std::string& name, binary::architecture target, std::string_view ir) {
-  specimen result{name, target};
+/// The IR without indentation, comments, blank lines and the source's name.
+[[nodiscard]] inline code_listing ir_listing(const std::string& name, architecture target, std::string_view ir) {
+  code_listing result{name, target};
   result.does_nothing = true;
   for (const std::string_view written : support::lines(ir)) {
     const std::string_view line = support::trim(without_ir_comment(written));
@@ -34,4 +34,4 @@ namespace ktest::detail::codegen {
   return result;
 }
 
-}  // namespace ktest::detail::codegen
+}  // namespace ktest::detail::codegen::sources

@@ -70,18 +70,18 @@ class ptxas_source : public device::code_source {
       registers_[prefix + std::string(each.name)] = 0;
     }
 
+    const auto is_needed = [&](const ptx::definition& each) { return needed.count(&each) != 0; };
     constexpr double timeout_seconds = 600;
     const binary::architecture target{model.architecture, image.target.variant};
     support::tool_call run{"", binary::nvidia::ptxas_arguments(target, image.assembler_options, entries),
-                           ptx::text_with_only(*code.module, needed), timeout_seconds};
+                           ptx::text_with_only(*code.module, is_needed), timeout_seconds};
     run.arguments.emplace_back("-v");
     for (const std::string& path : binary::nvidia::find_tools("ptxas", "")) {
       run.program = path;
       const binary::nvidia::ptxas_report report = binary::nvidia::read_ptxas_report(support::run_tool(run).output);
       for (const std::string_view name : entries) {
-        const auto found = report.entries.find(name);
-        if (found != report.entries.end())
-          registers_[prefix + std::string(name)] = static_cast<int>(found->second.registers);
+        const binary::nvidia::entry_report* const found = report.entries.find(name);
+        if (found != nullptr) registers_[prefix + std::string(name)] = static_cast<int>(found->registers);
       }
       if (registers_[key] != 0) break;
     }
