@@ -1,3 +1,3 @@
-foreach folder : ['checks', 'engine', 'instructions', 'libraries', 'runtime', 'textures']
+foreach folder : ['checks', 'engine', 'instructions', 'libraries', 'runtime', 'streams', 'textures']
   subdir(folder)
 endforeach

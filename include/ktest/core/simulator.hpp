@@ -70,6 +70,13 @@ struct simulator {
 
   /// The mangled name of the kernel whose trap, assertion or fault made the device unusable, or null.
   const char* (*faulted_kernel)();
+
+  /// Under the check `leak`, reports what has been created since the last `begin_leak_check` and not released.
+  void (*begin_leak_check)();
+  void (*report_leaks)();
+
+  /// Changes the name in findings of the allocation that holds this byte.
+  void (*rename)(const void* inside, const char* name);
 };
 
 /// `table` is null on a GPU.

@@ -13,6 +13,7 @@ enum class finding_kind : int {
   barrier_misuse,
   data_race,
   uninitialised,
+  leak,
 };
 
 [[nodiscard]] constexpr const char* name_of(finding_kind kind) {
@@ -25,6 +26,7 @@ enum class finding_kind : int {
     case finding_kind::barrier_misuse: return "barrier misuse";
     case finding_kind::data_race: return "data race";
     case finding_kind::uninitialised: return "uninitialised";
+    case finding_kind::leak: return "leak";
   }
   return "finding";  // from a newer simulator
 }

@@ -142,6 +142,7 @@ class Code(Scenario):
         for content, device, status, error, reason in [
             (text, "t4", 0, "InvalidPtx", "the t4 cannot run its target, sm_80"),
             (text.rstrip()[:-1], "h100", 0, "InvalidPtx", "cannot load the PTX"),
+            (text.replace(b"ret;", b"mov.b32 %r1, %rd1;\nret;"), "h100", 0, "InvalidPtx", "ptxas refuses it: line "),
             (b"", "h100", 0, "InvalidPtx", "does not start with .version"),
             (fat_binary, "t4", 0, "NoKernelImageForDevice", ""),
             (fat_binary[:-9], "h100", 0, "InvalidKernelImage", "truncated"),

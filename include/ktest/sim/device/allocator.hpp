@@ -12,8 +12,19 @@
 
 #include <ktest/sim/device/handles.hpp>
 #include <ktest/sim/engine.hpp>
+#include <ktest/sim/tools/report/host_stack.hpp>
+#include <ktest/support/text.hpp>
 
 namespace ktest::detail::sim::device {
+
+using tools::report::host_stack;
+using call_site = std::shared_ptr<const host_stack>;
+
+struct allocation_origin {
+  call_site call;
+  std::uint64_t address;
+  std::uint64_t number;  // a handle, which tells what was created before and after it
+};
 
 /// It keeps nothing in reserve, so that freed memory is never reused and a use after free is found.
 struct pool {
@@ -49,15 +60,16 @@ class allocator {
   [[nodiscard]] std::uint64_t failed_allocations() const { return failures_ + state_.failed_heap_allocations; }
 
   /// Host memory is limited to the device's size too, so that a huge request fails on every machine.
-  allocation& allocate(memory_kind kind, std::uint64_t bytes, const char* call) {
+  allocation& allocate(memory_kind kind, std::uint64_t bytes, const call_site& call) {
     require_room(bytes <= (kind == memory_kind::device ? free_bytes() : capacity_));
     allocation* const made = state_.memory.allocate(kind, bytes, next_name(call));
     require_room(made != nullptr);
+    origins_[made->serial] = {call, made->whole.address, new_handle()};
     note_undefined(state_, *made);
     return *made;
   }
 
-  allocation& allocate_from(const std::shared_ptr<pool>& source, std::uint64_t bytes, const char* call) {
+  allocation& allocate_from(const std::shared_ptr<pool>& source, std::uint64_t bytes, const call_site& call) {
     require_room(source->max_bytes == 0 || bytes <= source->max_bytes - source->used_bytes);
     allocation& made = allocate(memory_kind::device, bytes, call);
     source->take(bytes);
@@ -66,16 +78,17 @@ class allocator {
   }
 
   /// Lets kernels access memory of the program's own.
-  allocation& register_host_memory(void* first, std::uint64_t bytes, const char* call) {
+  allocation& register_host_memory(void* first, std::uint64_t bytes, const call_site& call) {
     require(bytes != 0 && is_pageable(number_of(first), bytes));
     allocation* const added = state_.memory.adopt(first, bytes, next_name(call));
     require(added != nullptr, error::already_registered);
+    origins_[added->serial] = {call, added->whole.address, new_handle()};
     return *added;
   }
 
   /// An allocation node has the same address in every launch of its graph, and counts as freed until `activate`.
   /// The result points at that address, and keeps it reserved.
-  [[nodiscard]] std::shared_ptr<void> reserve_for_graph(std::uint64_t bytes, const char* call) {
+  [[nodiscard]] std::shared_ptr<void> reserve_for_graph(std::uint64_t bytes, const call_site& call) {
     allocation& made = allocate(memory_kind::device, bytes, call);
     pooled_[made.whole.address] = {graph_pool, true};
     set_freed(made, true);
@@ -126,7 +139,21 @@ class allocator {
       if (found->is_reserved) return set_freed(gone, true);
       pooled_.erase(gone.whole.address);
     }
+    freed_.push_back(gone.serial);
+    if (freed_.size() == 2 * remembered_origins) forget_oldest_origins();
     state_.memory.release(gone);
+  }
+
+  /// By serial number: of the live allocations, and of some that were freed.
+  [[nodiscard]] const number_map<allocation_origin>& origins() const { return origins_; }
+
+  /// The call that made the memory which a finding names. Null for a name that is not `next_name`'s.
+  [[nodiscard]] call_site origin_of(const model::memory_place& place) const {
+    if (!support::contains(place.name, "'s allocation ")) return nullptr;
+    const allocation* home = state_.memory.find(place.address);
+    if (home == nullptr) home = state_.memory.nearest(place.address);
+    const auto origin = home != nullptr && home->name == place.name ? origins_.find(home->serial) : nullptr;
+    return origin ? origin->call : nullptr;
   }
 
   /// The live allocation that holds the byte, or null.
@@ -159,13 +186,22 @@ class allocator {
     number_list freed_in{};
   };
 
+  static constexpr std::size_t remembered_origins = 4096;  // of freed memory
+
+  void forget_oldest_origins() {
+    for (std::size_t index = 0; index < remembered_origins; ++index) origins_.erase(freed_[index]);
+    freed_.erase(freed_.begin(), freed_.begin() + remembered_origins);
+  }
+
   void require_room(bool fits) {
     if (!fits) ++failures_;
     require(fits, error::out_of_memory);
   }
 
   /// "cudaMalloc's allocation 3".
-  [[nodiscard]] std::string next_name(const char* call) { return call + ("'s allocation " + std::to_string(++count_)); }
+  [[nodiscard]] std::string next_name(const call_site& call) {
+    return call->call + ("'s allocation " + std::to_string(++count_));
+  }
 
   static void set_freed(allocation& block, bool is_freed) {
     block.is_freed = is_freed;
@@ -185,6 +221,8 @@ class allocator {
   std::uint64_t count_ = 0;
   std::uint64_t failures_ = 0;
   number_map<pooled_allocation> pooled_;  // by address
+  number_map<allocation_origin> origins_;
+  number_list freed_;  // serial numbers
 };
 
 }  // namespace ktest::detail::sim::device

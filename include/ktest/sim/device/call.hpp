@@ -17,6 +17,11 @@ namespace ktest::detail::sim::device {
 /// The handles of the two default streams, which are the same in CUDA and HIP.
 enum class default_stream : std::uint64_t { legacy = 1, per_thread = 2 };
 
+enum class wait_kind {
+  promised,    // the program may rely on it
+  incidental,  // it orders nothing for the race checker
+};
+
 class call {
  public:
   /// `null_stream` is what a null handle stands for in this call.
@@ -24,11 +29,21 @@ class call {
   call(const call&) = delete;
   call& operator=(const call&) = delete;
   ~call() {
+    if (!is_locked_) return;
+    if (context* const current = process::instance().device.get()) {
+      current->queue.races.check_host(false);
+      current->queue.collect_findings();
+    }
     device_.reset();
-    if (is_locked_) unlock_and_deliver();
+    unlock_and_deliver();
   }
 
   [[nodiscard]] const char* name() const { return name_; }
+
+  [[nodiscard]] const call_site& site() {
+    if (!site_) site_ = host_stack::of_caller(name_);
+    return site_;
+  }
 
   /// Takes the lock, until the call ends.
   [[nodiscard]] process& host() {
@@ -96,39 +111,79 @@ class call {
   /// Runs the work, leaves it queued, or captures it. A fault is left for a later call to report.
   void submit(stream& queue, work what, const task_pointer& also_after = nullptr) {
     if (const std::shared_ptr<capture> current = queue.active_capture()) {
-      const node_index added = device().add_node(*current->built, std::move(what), current->dependencies[queue.number]);
-      return current->advance(queue.number, added);
+      return current->advance(queue.number,
+                              add_node(*current->built, std::move(what), current->dependencies[queue.number]));
     }
+    enqueue(queue, std::move(what), also_after);
+    run_queued();
+  }
+
+  /// The first half of `submit`, for a stream that is not being captured. Returns the work's place in the order, or
+  /// null if races are not checked.
+  std::shared_ptr<operation> enqueue(stream& queue, work what, const task_pointer& also_after = nullptr) {
+    if (what.kind != work_kind::empty && device().queue.races.is_on()) what.origin = site();
     task_list after = device().defaults.predecessors(queue);
     after.push_back(also_after);
-    device().defaults.append(queue, device().enqueue(std::move(what), after));
+    const task_pointer added = device().enqueue(std::move(what), after, queue.label);
+    allow_overlap(*added, queue.last);
+    device().defaults.append(queue, added);
+    return added->order;
+  }
+
+  void run_queued() {
     device().queue.run();
     host().ensure_progress();
+  }
+
+  node_index add_node(graph& owner, work what, node_list dependencies) {
+    what.origin = site();
+    return device().add_node(owner, std::move(what), std::move(dependencies));
   }
 
   /// Whether the tasks are done. Throws a kernel's fault.
   [[nodiscard]] bool poll(const task_list& tasks) {
     device().queue.run();
     device().queue.flush_output();
+    if (are_done(tasks)) device_->queue.note_awaited(tasks);
     report_failure();
     return are_done(tasks);
   }
 
   /// Throws a kernel's fault. Other threads may make calls meanwhile.
-  void wait_for(const task_list& tasks) {
+  void wait_for(const task_list& tasks, wait_kind kind = wait_kind::promised) {
     device();
     run_until_done(tasks);
+    if (kind == wait_kind::promised) device_->queue.note_awaited(tasks);
     report_failure();
   }
 
-  void wait_for(const stream& queue) { wait_for(device().defaults.unfinished_work(queue)); }
+  void wait_for(const stream& queue, wait_kind kind = wait_kind::promised) {
+    wait_for(device().defaults.unfinished_work(queue), kind);
+  }
 
-  void wait_for_device() { wait_for(device().queue.pending()); }
+  void wait_for_device(wait_kind kind = wait_kind::promised) {
+    run_until_done(device().queue.pending());
+    if (kind == wait_kind::promised) {
+      device_->queue.races.await_all();
+      device_->defaults.forget_finished_work();
+    }
+    report_failure();
+  }
+
+  /// For a call that waits on a GPU today, though NVIDIA does not promise that. Programs rely on it, except under
+  /// `strict`.
+  [[nodiscard]] wait_kind customary_wait() {
+    return device().queue.races.is_strict() ? wait_kind::incidental : wait_kind::promised;
+  }
 
   /// Lets the device's work end, and destroys it. The next call that needs a device gets a new one.
   void reset_device() {
     device_ = host().device;
-    if (device_) run_until_done(device_->queue.pending());
+    if (device_) {
+      run_until_done(device_->queue.pending());
+      device_->queue.races.await_all();
+      device_->queue.collect_findings();
+    }
     device_ = nullptr;
     host().retire_device();
     for (const auto [key, each] : host().code.modules()) {
@@ -217,6 +272,7 @@ class call {
 
   const char* name_;
   default_stream null_stream_;
+  call_site site_;
   bool is_locked_ = false;
   std::shared_ptr<context> device_;  // outlives a reset by another thread
 };

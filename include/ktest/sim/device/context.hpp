@@ -44,6 +44,7 @@ struct context {
   default_streams defaults;
   number_map<capture> captures;
   handle_table<stream> streams{error::invalid_handle};
+  std::uint64_t created_streams = 0;
   handle_table<event> events{error::invalid_handle};
   handle_table<graph> graphs{error::invalid_value};
   handle_table<executable_graph> executables{error::invalid_value};
@@ -58,12 +59,19 @@ struct context {
   bool has_used_heap = false;
   bool has_used_printf = false;
 
-  task_pointer enqueue(work what, const task_list& after) {
+  task_pointer enqueue(work what, const task_list& after, stream_label stream) {
     if (what.kind == work_kind::kernel) {
       has_used_heap |= what.launched.code->code().uses_heap;
       has_used_printf |= what.launched.code->code().uses_printf;
     }
-    return queue.add(std::move(what), after);
+    return queue.add(std::move(what), after, stream);
+  }
+
+  handle add_stream(bool is_blocking, int priority, const call_site& origin) {
+    const stream_label label{is_blocking ? stream_label::kind::blocking : stream_label::kind::non_blocking,
+                             ++created_streams};
+    const auto made = std::make_shared<stream>(stream{label, origin, priority});
+    return streams.add(made, made->number);
   }
 
   handle add_graph(const std::shared_ptr<graph>& added) { return graphs.add(added, added->number); }

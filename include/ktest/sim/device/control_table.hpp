@@ -8,7 +8,8 @@
 #include <vector>
 
 #include <ktest/core/simulator.hpp>
-#include <ktest/sim/device/process.hpp>
+#include <ktest/sim/device/call.hpp>
+#include <ktest/sim/device/leaks.hpp>
 
 namespace ktest::detail::sim::device {
 
@@ -27,7 +28,29 @@ class locked_process {
   std::lock_guard<fair_mutex> held_{process::instance().lock};
 };
 
+inline void report_leaks() {
+  if (calls_are_forbidden) return;
+  call now("", default_stream::legacy);
+  process& host = now.host();
+  if (!host.device || !host.configured().engine.wanted.leak || host.device->queue.failure.code != error::none) return;
+  host.findings.collect(find_leaks(*host.device, host.findings.lines, host.leak_check_began));
+}
+
+/// For a program's end: finds the host's writes that raced with work which it never waited for.
+inline void check_host_at_exit() {
+  if (calls_are_forbidden || exit_state::instance().process_with_device != ::getpid()) return;
+  call now("", default_stream::legacy);
+  if (now.host().device) now.host().device->queue.races.check_host(true);
+}
+
 struct control_functions {
+  static void begin_leak_check() { locked_process()->leak_check_began = new_handle(); }
+
+  static void rename(const void* inside, const char* name) {
+    const locked_process host;
+    if (allocation* const found = host.find(inside, 0)) found->name = name;
+  }
+
   static const char* set(const char* name, const char* value) {
     static std::string& message = *new std::string;
     const locked_process host;
@@ -109,6 +132,9 @@ inline constexpr core::simulator control_table{
     control_functions::suppression_at,
     control_functions::failed_allocations,
     control_functions::faulted_kernel,
+    control_functions::begin_leak_check,
+    report_leaks,
+    control_functions::rename,
 };
 
 }  // namespace ktest::detail::sim::device

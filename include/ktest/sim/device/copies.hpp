@@ -66,7 +66,8 @@ enum class copy_mode {
   read_during_call,
 };
 
-/// Blocks where NVIDIA's "API synchronization behavior" says that a copy does, and nowhere else.
+/// Blocks where NVIDIA's "API synchronization behavior" says that a copy may. Under `strict` the race checker counts
+/// only the waits that it promises; otherwise a copy from or to pageable memory is complete when it returns.
 inline void submit_copy(call& now, const copy_request& asked, const void* stream_key, copy_mode mode) {
   const bool is_synchronous = mode == copy_mode::synchronous;
   const std::shared_ptr<stream> queue = now.use_stream(stream_key);
@@ -84,8 +85,18 @@ inline void submit_copy(call& now, const copy_request& asked, const void* stream
                       (is_synchronous && (!is_within_device || now.host().synchronous_calls_always_wait));
   const bool reads_now = is_batched ? mode == copy_mode::read_during_call : !blocks && from.home == nullptr;
   if (reads_now && is_busy) stage(what, from);
-  now.submit(*queue, std::move(what));
-  if (blocks) now.wait_for(*queue);
+  if (const auto order = now.enqueue(*queue, std::move(what))) {
+    const bool is_pageable = to.home == nullptr || from.home == nullptr;
+    if (!now.device().queue.races.is_strict()) {
+      if (blocks || (is_pageable && !is_batched)) order->by_call = operation::awaited::itself;
+    } else if (blocks && (is_synchronous || (is_within_host && !is_batched))) {
+      // The call returns once a pageable source has been staged, and the copy may still be on its way.
+      const bool is_staged = from.home == nullptr && !is_within_host && !now.host().synchronous_calls_always_wait;
+      order->by_call = is_staged ? operation::awaited::predecessors : operation::awaited::itself;
+    }
+  }
+  now.run_queued();
+  if (blocks) now.wait_for(*queue, wait_kind::incidental);
 }
 
 /// It comes after all of the device's work so far and before all that follows, even in non-blocking streams.
@@ -93,7 +104,9 @@ inline void submit_serialized_copy(call& now, const copy_request& asked) {
   context& current = now.device();
   const std::shared_ptr<stream> queue = now.use_stream(nullptr);
   queue->forbid_capture();
-  now.submit(*queue, work(), current.enqueue(work(), current.queue.pending()));
+  const task_pointer all_so_far = current.enqueue(work(), current.queue.pending(), queue->label);
+  if (all_so_far->order) all_so_far->order->follows_all = true;
+  now.submit(*queue, work(), all_so_far);
   submit_copy(now, asked, nullptr, copy_mode::synchronous);
   current.defaults.barrier = queue->last;
 }

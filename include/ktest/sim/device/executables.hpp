@@ -29,19 +29,22 @@ inline void require_no_cycle(const graph& body) {
 }
 
 /// Makes a task of each node, so that one branch can wait for another. Returns a task that comes after them all.
-[[nodiscard]] inline task_pointer enqueue_graph(context& current, const graph& body, const task_list& before) {
+[[nodiscard]] inline task_pointer enqueue_graph(context& current, const graph& body, const task_list& before,
+                                                stream_label stream, const call_site& launched_at) {
   task_list tasks(body.last_index + 1);
-  tasks[0] = current.enqueue(work(), before);  // no node has the index 0
+  tasks[0] = current.enqueue(work(), before, stream);  // no node has the index 0
   for (const node_index index : body.sorted()) {
     const node& next = body.at(index);
     task_list after{tasks[0]};
     for (const node_index earlier : next.dependencies) after.push_back(tasks[earlier]);
     if (next.what.kind == work_kind::wait_for_event) after.push_back(next.what.target->recorded);
-    tasks[index] = next.what.child ? enqueue_graph(current, *next.what.child, after)
-                                   : current.enqueue(next.is_enabled ? next.what : work(), after);
+    tasks[index] = next.what.child ? enqueue_graph(current, *next.what.child, after, stream, launched_at)
+                                   : current.enqueue(next.is_enabled ? next.what : work(), after, stream);
+    if (tasks[index]->order) tasks[index]->order->graph_launch = launched_at;
+    if (next.dependencies.size() == 1) allow_overlap(*tasks[index], tasks[next.dependencies.front()]);
     if (next.what.kind == work_kind::record_event) next.what.target->record(tasks[index]);
   }
-  return current.enqueue(work(), tasks);
+  return current.enqueue(work(), tasks, stream);
 }
 
 /// Launches of one executable never overlap.
@@ -58,7 +61,7 @@ inline void launch_graph(call& now, const void* key, const void* stream_key) {
   }
   task_list before = current.defaults.predecessors(*queue);
   before.push_back(launched.last_launch);
-  launched.last_launch = enqueue_graph(current, *launched.body, before);
+  launched.last_launch = enqueue_graph(current, *launched.body, before, queue->label, now.site());
   now.submit(*queue, work(), launched.last_launch);
 }
 

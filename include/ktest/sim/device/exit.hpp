@@ -112,17 +112,19 @@ inline void before_program() {
 
 /// A front end calls this after the program's last destructor. A handler that is added so late runs after those of all
 /// shared libraries, so every stream and coverage file is written first.
-inline void after_program() {
+inline void after_program(void (*report_leaks)()) {
   const exit_state& state = exit_state::instance();
   const bool has_notes = state.used.disabled_check(0) != nullptr || !state.used.suppressions->empty();
-  if (state.process_with_finding == 0 && state.used.schedules == 1 && !has_notes) return;
-  const auto at_exit = [](int status, void*) {
-    print_summary();
+  if (state.process_with_finding == 0 && state.used.schedules == 1 && !has_notes && !state.used.engine.wanted.leak)
+    return;
+  const auto at_exit = [](int status, void* check) {
     const exit_state& last = exit_state::instance();
+    if (last.process_with_device == ::getpid() && !last.runner_reports) reinterpret_cast<void (*)()>(check)();
+    print_summary();
     const bool repeats = last.used.schedules > 1 && !last.runner_repeats && last.first_process == ::getpid();
     if (status == 0 && repeats) restart_with_next_seed(last);
   };
-  ::on_exit(at_exit, nullptr);
+  ::on_exit(at_exit, reinterpret_cast<void*>(report_leaks));
 }
 
 }  // namespace ktest::detail::sim::device

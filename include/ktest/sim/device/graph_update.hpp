@@ -85,6 +85,8 @@ inline update_result compare(const graph& before, const graph& after) {
 inline void set_parameters(node& changed, work what) {
   require(what.kind == changed.what.kind && !what.manages_memory());
   what.launched.request.shape.cooperative = changed.what.launched.request.shape.cooperative;
+  what.launched.may_overlap = changed.what.launched.may_overlap;
+  what.origin = changed.what.origin;
   changed.what = std::move(what);
 }
 

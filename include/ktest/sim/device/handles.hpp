@@ -114,6 +114,8 @@ class handle_table {
     return found;
   }
 
+  [[nodiscard]] const number_map<Object>& all() const { return objects_; }
+
   void remove(const void* key) { require(objects_.erase(number_of(key)), if_unknown_); }
   void remove_if_present(std::uint64_t number) { objects_.erase(number); }
 

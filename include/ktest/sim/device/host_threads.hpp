@@ -6,11 +6,11 @@
 
 #include <algorithm>
 #include <atomic>
-#include <csignal>
 #include <ctime>
 #include <mutex>
 
 #include <ktest/sim/device/errors.hpp>
+#include <ktest/support/thread.hpp>
 
 namespace ktest::detail::sim::device {
 
@@ -41,18 +41,11 @@ class fair_mutex {
   std::atomic<int> waiting_{0};
 };
 
-/// It receives none of the program's signals, and is detached unless it was joined.
+/// It is detached unless it was joined.
 class background_thread {
  public:
   background_thread(void* (*body)(void*), void* argument) {
-    sigset_t all;
-    sigset_t before;
-    ::sigfillset(&all);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) ::sigdelset(&all, fault);
-    ::pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int result = ::pthread_create(&thread_, nullptr, body, argument);
-    ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
-    require(result == 0, error::operating_system);
+    require(support::start_background_thread(body, argument, &thread_), error::operating_system);
   }
   background_thread(const background_thread&) = delete;
   background_thread& operator=(const background_thread&) = delete;

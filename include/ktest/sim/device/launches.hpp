@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <ktest/sim/device/call.hpp>
 
@@ -32,9 +33,11 @@ namespace ktest::detail::sim::device {
 }
 
 inline void submit_launch(call& now, const void* key, const core::launch_shape& shape, void** arguments,
-                          const void* stream_key) {
+                          const void* stream_key, bool may_overlap = false) {
   const std::shared_ptr<stream> queue = now.use_stream(stream_key);
-  now.submit(*queue, prepare_launch(now, key, shape, arguments));
+  kernel_work launched = prepare_launch(now, key, shape, arguments);
+  launched.may_overlap = may_overlap;
+  now.submit(*queue, std::move(launched));
 }
 
 /// For code that the program supplies at run time. It is loaded at once, so that this call reports what is wrong.
@@ -48,7 +51,10 @@ inline void submit_launch(call& now, const void* key, const core::launch_shape& 
 
 inline void unload_module(call& now, const void* key) {
   process& host = now.host();
-  if (host.device) host.device->code.unload(*host.code.module_at(key));
+  if (host.device) {
+    host.device->queue.races.check_host(true);  // while the module's variables and source lines are there
+    host.device->code.unload(*host.code.module_at(key));
+  }
   host.code.remove_module(key);
 }
 

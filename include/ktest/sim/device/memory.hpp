@@ -13,7 +13,7 @@ namespace ktest::detail::sim::device {
   now.forbid_during_capture();
   allocator& memory = now.device().memory;
   if (bytes == 0) return nullptr;
-  allocation& made = memory.allocate(kind, bytes, now.name());
+  allocation& made = memory.allocate(kind, bytes, now.site());
   made.flags = flags;
   return as_pointer(made.whole.address);
 }
@@ -32,17 +32,20 @@ inline void release_when_idle(call& now, const void* pointer, memory_kind kind,
   };
   now.forbid_during_capture();
   find();
-  now.wait_for_device();
-  now.device().memory.release(find());  // another thread may have freed it meanwhile
+  now.wait_for_device(now.customary_wait());
+  now.device().queue.release(find(), nullptr);  // another thread may have freed it meanwhile
 }
 
 /// For device and managed memory.
 inline void free_memory(call& now, void* pointer) {
   allocator& memory = now.device().memory;
   if (pointer == nullptr || now.host().free_retired(pointer)) return;
-  if (memory.is_from_pool(pointer)) {  // here the program itself has to synchronize
+  if (memory.is_from_pool(pointer)) {  // NVIDIA documents that this does not wait
     now.forbid_during_capture();
-    return memory.release(*memory.find(pointer));
+    scheduler& queue = now.device().queue;
+    if (!queue.races.is_strict()) queue.races.await_all();
+    operation host{{}, now.site()};
+    return queue.release(*memory.find(pointer), &host);
   }
   const bool is_managed = memory.starting_at(pointer, memory_kind::managed) != nullptr;
   release_when_idle(now, pointer, is_managed ? memory_kind::managed : memory_kind::device);
@@ -59,7 +62,7 @@ inline void free_memory(call& now, void* pointer) {
 [[nodiscard]] inline work allocation_node(call& now, std::size_t bytes) {
   require(bytes != 0);
   work made(work_kind::allocate);
-  made.reservation = now.device().memory.reserve_for_graph(bytes, now.name());
+  made.reservation = now.device().memory.reserve_for_graph(bytes, now.site());
   made.address = made.reservation.get();
   return made;
 }
@@ -70,13 +73,19 @@ inline void free_memory(call& now, void* pointer) {
   return {work_kind::free, pointer};
 }
 
-/// The memory is there at once, which a program that respects the stream's order cannot tell.
+/// The memory is there at once. The race checker finds a use that does not respect the stream's order.
 [[nodiscard]] inline void* allocate_async(call& now, std::size_t bytes, const void* pool_key, const void* stream_key) {
   const std::shared_ptr<stream> queue = now.use_stream(stream_key);
   const std::shared_ptr<pool> source = now.device().pools.at(pool_key);
   if (bytes == 0) return nullptr;
-  if (!queue->active_capture())
-    return as_pointer(now.device().memory.allocate_from(source, bytes, now.name()).whole.address);
+  if (!queue->active_capture()) {
+    const allocation& made = now.device().memory.allocate_from(source, bytes, now.site());
+    work marker;
+    marker.origin = now.site();
+    now.device().queue.races.allocate(made, now.enqueue(*queue, marker));
+    now.run_queued();
+    return as_pointer(made.whole.address);
+  }
   const work what = allocation_node(now, bytes);
   now.submit(*queue, what);
   return what.address;

@@ -43,6 +43,7 @@ class process {
   std::shared_ptr<context> device;        // null until a call needs it
   number_map<task_list> waiting_threads;  // what each waits for, by thread id
   std::uint64_t calls = 0;
+  std::uint64_t leak_check_began = 0;          // a handle
   bool synchronous_calls_always_wait = false;  // copies and fills, even within device memory
   attachment front_end;
 

@@ -12,6 +12,7 @@
 #include <ktest/core/simulator_finding.hpp>
 #include <ktest/sim/device/exit.hpp>
 #include <ktest/sim/engine.hpp>
+#include <ktest/sim/tools/report/host_lines.hpp>
 #include <ktest/support/text.hpp>
 
 namespace ktest::detail::sim::device {
@@ -27,6 +28,8 @@ class reporter {
 
   /// Held while the receiver runs or is changed. Take it before the process's lock, which the receiver may need.
   std::recursive_mutex delivery;
+
+  tools::report::host_lines lines;
 
   void report_to(receiver* receive, void* context) {
     receive_ = receive;

@@ -12,46 +12,14 @@
 #include <utility>
 #include <vector>
 
-#include <ktest/sim/device/host_threads.hpp>
+#include <ktest/sim/device/host_call.hpp>
 #include <ktest/sim/device/reporter.hpp>
 #include <ktest/sim/device/work.hpp>
+#include <ktest/sim/tools/streams/checker.hpp>
 
 namespace ktest::detail::sim::device {
 
-/// A stream's host function. As with a GPU it has a thread of its own, since it may wait for the one that submitted it.
-class host_call {
- public:
-  host_call(const host_work& what, error status) : thread_(start(what, status)) {}
-
-  /// The first call waits longer, so that a function which does not block keeps its place in the order.
-  [[nodiscard]] bool has_returned() { return thread_.joins_within(std::exchange(timeout_microseconds_, 20)); }
-
- private:
-  struct arguments {
-    host_work what;
-    error status;
-  };
-
-  static background_thread start(const host_work& what, error status) {
-    const auto run = [](void* owned) -> void* {
-      const arguments mine = *static_cast<arguments*>(owned);
-      delete static_cast<arguments*>(owned);
-      calls_are_forbidden = true;
-      mine.what.invoke(mine.what, mine.status);
-      return nullptr;
-    };
-    auto* const handed = new arguments{what, status};
-    try {
-      return {run, handed};
-    } catch (const api_error&) {
-      delete handed;
-      throw;
-    }
-  }
-
-  background_thread thread_;
-  long timeout_microseconds_ = 100'000;
-};
+using tools::streams::operation, tools::streams::stream_label;
 
 struct task;
 using task_pointer = std::shared_ptr<task>;  // null stands for no work
@@ -64,12 +32,20 @@ struct task {
   task_list dependents{};
   std::unique_ptr<grid> running{};
   std::unique_ptr<host_call> calling{};
-  std::uint64_t done_at = 0;  // on the device's clock; 0 until then
+  std::shared_ptr<operation> order{};  // null unless races are checked
+  std::uint64_t done_at = 0;           // on the device's clock; 0 until then
 };
 
 [[nodiscard]] inline bool is_done(const task_pointer& earlier) { return !earlier || earlier->done_at != 0; }
 
 [[nodiscard]] inline bool are_done(const task_list& tasks) { return std::all_of(tasks.begin(), tasks.end(), is_done); }
+
+/// Tells the race checker if the task is a programmatic dependent launch. Code for a target before sm_90 has no way to
+/// wait for its predecessor, so it is taken not to overlap.
+inline void allow_overlap(const task& later, const task_pointer& earlier) {
+  if (!later.order || !later.what.launched.may_overlap || later.what.launched.code->image().target.number < 90) return;
+  if (earlier && earlier->order && earlier->order->is_kernel()) later.order->overlapped = earlier->order;
+}
 
 [[nodiscard]] inline error error_for(fault_kind kind) {
   switch (kind) {
@@ -95,15 +71,17 @@ struct sticky_error {
 class scheduler {
  public:
   scheduler(device_state& state, allocator& memory, reporter& findings)
-      : state_(state), memory_(memory), findings_(findings) {}
+      : races(state, findings.lines), state_(state), memory_(memory), findings_(findings) {}
 
   sticky_error failure;
+  tools::streams::checker races;
 
   /// All order between streams, events and graph nodes arrives here, as the tasks that new work comes after.
-  task_pointer add(work what, const task_list& after) {
+  task_pointer add(work what, const task_list& after, stream_label stream) {
     auto added = std::make_shared<task>();
     added->what = std::move(what);
     added->sequence = ++count_;
+    if (races.is_on()) added->order = describe(added->what, after, stream);
     for (const task_pointer& earlier : after) {
       if (is_done(earlier)) continue;
       earlier->dependents.push_back(added);
@@ -118,10 +96,13 @@ class scheduler {
     ++rounds_;
     bool has_progressed = false;
     for (const auto [sequence, next] : ready_) {
+      if (next.order) races.begin_run(next.order);
       const progress result = advance(next);
-      findings_.collect(take_findings(state_));
+      const bool has_ended = result == progress::finished || result == progress::failed;
+      if (next.order) races.end_run(has_ended);
+      collect_findings();
       has_progressed |= result != progress::stuck;
-      if (result == progress::finished || result == progress::failed) finish(next);
+      if (has_ended) finish(next);
     }
     if (!is_busy()) return progress::finished;
     return has_progressed ? progress::waiting : progress::stuck;
@@ -134,6 +115,29 @@ class scheduler {
       findings_.report(next.running->deadlock());
       fail(error::deadlock, next.what);
     }
+  }
+
+  /// Passes on what the checks have found.
+  void collect_findings() {
+    std::vector<finding> all = take_findings(state_);
+    for (const finding& each : races.take_findings()) all.push_back(each);
+    for (finding& each : all) add_origin(each);
+    findings_.collect(std::move(all));
+  }
+
+  /// For the race checker: the host has learnt that these are done.
+  void note_awaited(const task_list& tasks) {
+    for (const task_pointer& each : tasks) {
+      if (each && each->order) races.await(*each->order);
+    }
+  }
+
+  /// `by` is null if the host has waited for the device.
+  void release(allocation& gone, operation* by) {
+    if (by != nullptr) races.check_release(gone, *by);
+    races.forget(gone);
+    collect_findings();
+    memory_.release(gone);
   }
 
   /// Writes out what kernels have printed.
@@ -163,6 +167,25 @@ class scheduler {
   /// So that time passes between any two events.
   static constexpr std::uint64_t nanoseconds_per_task = 1000;
 
+  [[nodiscard]] static std::shared_ptr<operation> describe(const work& what, const task_list& after,
+                                                           stream_label stream) {
+    auto made = std::make_shared<operation>();
+    made->stream = stream;
+    made->queued_at = what.origin;
+    for (const task_pointer& each : after) {
+      if (each && each->order) made->predecessors.push_back(each->order);
+    }
+    if (what.kind != work_kind::kernel) return made;
+    const kernel& code = what.launched.code->code();
+    made->kernel_name = code.name;
+    made->kernel = std::shared_ptr<const kernel>(what.launched.code, &code);
+    return made;
+  }
+
+  void add_origin(finding& found) const {
+    if (const call_site origin = memory_.origin_of(found.place)) found.allocated_at = findings_.lines.find(*origin);
+  }
+
   progress fail(error code, const work& cause) {
     if (failure.code != error::none) return progress::failed;
     failure.code = code;
@@ -174,7 +197,7 @@ class scheduler {
     try {
       if (next.what.kind == work_kind::host) return advance_host_function(next);
       if (failure.code != error::none) return progress::failed;
-      return next.what.kind == work_kind::kernel ? advance_kernel(next) : change_memory(next.what);
+      return next.what.kind == work_kind::kernel ? advance_kernel(next) : change_memory(next);
     } catch (const api_error& thrown) {
       return fail(thrown.code, next.what);
     } catch (const std::bad_alloc&) {
@@ -186,6 +209,7 @@ class scheduler {
     if (!next.calling) {
       if (failure.code != error::none && !next.what.host.runs_after_fault) return progress::failed;
       flush_output();
+      races.enter_host_function();
       next.calling = std::make_unique<host_call>(next.what.host, failure.code);
     }
     return next.calling->has_returned() ? progress::finished : progress::waiting;
@@ -200,27 +224,36 @@ class scheduler {
     const progress result = next.running->advance();
     if (result == progress::waiting) flush_output();  // it may have paused because its buffer is full
     if (result != progress::failed) return result;
-    const fault& cause = next.running->failure();
-    findings_.collect(take_findings(state_));  // first, since one of them may explain the fault
-    if (cause.found) findings_.report(*cause.found);
+    fault cause = next.running->failure();
+    collect_findings();  // first, since one of them may explain the fault
+    if (cause.found) {
+      add_origin(*cause.found);
+      findings_.report(*cause.found);
+    }
     return fail(error_for(cause.kind), next.what);
   }
 
   /// The memory was valid when the work was submitted, but may have been freed since.
-  progress change_memory(work& what) {
+  progress change_memory(task& next) {
+    work& what = next.what;
     try {
       if (what.kind == work_kind::copy) {
         const copy_request& copy = what.copy.resolved;
         const located_box from = what.copy.staged.empty() ? locate_live(copy.from, copy.size) : staging_area(what.copy);
         const located_box to = locate_live(copy.to, copy.size);
+        note_access(from, copy.size, tools::streams::use::read);
+        note_access(to, copy.size, tools::streams::use::write);
         note_rows_copied(state_, to, from, copy.size);
         copy_rows(to, from, copy.size);
       } else if (what.kind == work_kind::fill) {
-        fill_rows(state_, locate_live({what.fill.target}, what.fill.size), what.fill);
+        const located_box to = locate_live({what.fill.target}, what.fill.size);
+        note_access(to, what.fill.size, tools::streams::use::write);
+        fill_rows(state_, to, what.fill);
       } else if (what.kind == work_kind::allocate) {
         memory_.activate(what.address);
+        races.allocate(*memory_.find(what.address), next.order);
       } else if (what.kind == work_kind::free) {
-        memory_.release(given(memory_.starting_at(what.address, memory_kind::device)));
+        release(given(memory_.starting_at(what.address, memory_kind::device)), next.order.get());
       }
       return progress::finished;
     } catch (const api_error&) {
@@ -228,6 +261,12 @@ class scheduler {
       findings_.report(
           {finding_kind::use_after_free, operation + " in a stream or a graph ran after its memory had been freed"});
       return fail(error::illegal_address, what);
+    }
+  }
+
+  void note_access(const located_box& box, box_size size, tools::streams::use how) {
+    for (std::size_t z = 0; box.home != nullptr && z < size.depth; ++z) {
+      for (std::size_t y = 0; y < size.height; ++y) races.access(*box.home, box.row(y, z), size.width, how);
     }
   }
 

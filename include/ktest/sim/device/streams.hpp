@@ -53,16 +53,20 @@ struct capture {
 };
 
 struct stream {
-  bool is_blocking = true;  // it synchronizes with the legacy default stream
+  stream_label label{};
+  call_site origin{};
   int priority = 0;
   std::uint64_t number = new_handle();
   task_pointer last{};
   std::weak_ptr<capture> capturing{};  // expires when the capture ends
   attachment front_end{};
 
+  /// Whether it synchronizes with the legacy default stream.
+  [[nodiscard]] bool is_blocking() const { return label.what != stream_label::kind::non_blocking; }
+
   void join(const std::shared_ptr<capture>& joined, const node_list& after) {
     capturing = joined;
-    joined->has_blocking_stream |= is_blocking;
+    joined->has_blocking_stream |= is_blocking();
     node_list& dependencies = joined->dependencies[number];
     for (const node_index each : after) {
       if (!contains(dependencies, each)) dependencies.push_back(each);
@@ -83,16 +87,17 @@ struct stream {
 
 struct event {
   bool has_timing = true;
+  call_site origin{};
   std::uint64_t number = new_handle();
   task_pointer recorded{};
   bool is_captured = false;  // it was last recorded in a capture, so it stands for these nodes
   std::weak_ptr<capture> captured_in{};
   node_list nodes{};
 
-  void record(task_pointer after) { *this = {has_timing, number, std::move(after)}; }
+  void record(task_pointer after) { *this = {has_timing, origin, number, std::move(after)}; }
 
   void record(const std::shared_ptr<capture>& in, const node_list& after) {
-    *this = {has_timing, number, nullptr, true, in, after};
+    *this = {has_timing, origin, number, nullptr, true, in, after};
   }
 
   /// For the host to wait on. Null if it was never recorded, which counts as done.
@@ -110,37 +115,47 @@ class default_streams {
   task_pointer barrier;  // the next work of every stream waits for it
 
   [[nodiscard]] std::shared_ptr<stream> of_thread(std::uint64_t thread) {
-    static_cast<void>(per_thread_[thread]);
+    stream_label& label = per_thread_[thread].label;
+    if (label.ordinal == 0) label = {stream_label::kind::per_thread, per_thread_.size()};
     return per_thread_.find(thread);
   }
 
   /// What synchronizing the stream waits for.
   [[nodiscard]] task_list unfinished_work(const stream& queue) const {
-    return &queue == legacy.get() ? blocking_work_ : task_list{queue.last};
+    task_list all{queue.last};
+    if (&queue != legacy.get()) return all;
+    for (const auto [number, each] : blocking_work_) all.push_back(blocking_work_.find(number));
+    return all;
   }
 
   /// What the stream's next work has to wait for.
   [[nodiscard]] task_list predecessors(const stream& queue) const {
     task_list all = unfinished_work(queue);
-    if (queue.is_blocking) all.push_back(legacy->last);
+    if (queue.is_blocking()) all.push_back(legacy->last);
     all.push_back(barrier);
     return all;
   }
 
   /// The task must come after the stream's `predecessors`.
   void append(stream& queue, const task_pointer& added) {
-    task_list still_needed;
-    for (const task_pointer& each : blocking_work_) {
-      if (&queue != legacy.get() && each != queue.last && !is_done(each)) still_needed.push_back(each);
+    if (&queue == legacy.get()) {
+      blocking_work_ = {};
+    } else if (queue.is_blocking()) {
+      blocking_work_.put(queue.number, added);
     }
-    if (queue.is_blocking) still_needed.push_back(added);
-    blocking_work_.swap(still_needed);
     queue.last = added;
+  }
+
+  /// Once the host has waited for the whole device.
+  void forget_finished_work() {
+    for (const auto [number, each] : blocking_work_) {
+      if (each.done_at != 0) blocking_work_.erase(number);
+    }
   }
 
  private:
   number_map<stream> per_thread_;
-  task_list blocking_work_;  // the last task of each blocking stream
+  number_map<task> blocking_work_;  // each blocking stream's last task since the legacy stream's
 };
 
 }  // namespace ktest::detail::sim::device

@@ -16,6 +16,7 @@ struct kernel_work {
   std::shared_ptr<loaded_kernel> code;
   const void* function = nullptr;  // the key by which the program named it
   launch request{};
+  bool may_overlap = false;  // the kernel before it, as a programmatic dependent launch
 };
 
 /// A front end wraps its callbacks, whose signatures differ, in `invoke`.
@@ -40,6 +41,7 @@ struct work {
   std::shared_ptr<void> reservation{};  // of the address that is allocated
   std::shared_ptr<event> target{};      // that is recorded or waited for
   std::shared_ptr<graph> child{};
+  call_site origin{};  // the call that queued it, or added it to its graph
   attachment front_end{};
 
   explicit work(work_kind what = work_kind::empty) : kind(what) {}

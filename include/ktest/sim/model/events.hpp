@@ -166,6 +166,12 @@ struct fence {
   const step& now;
 };
 
+/// griddepcontrol.wait, or else griddepcontrol.launch_dependents.
+struct grid_dependency {
+  const step& now;
+  bool waits;
+};
+
 // ---- Asynchronous operations. The engine performs a copy at once, and announces it as an `access` by its agent.
 
 /// cp.async.commit_group, wait_group or wait_all, or their bulk forms.

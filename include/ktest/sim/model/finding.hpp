@@ -108,6 +108,25 @@ struct waiting_threads {
   std::uint32_t arrived_threads = 0;
 };
 
+/// One of two operations that nothing orders: a kernel, a copy or the like, or an access by the host.
+struct operation_side {
+  std::string call;    // that queued it; empty for the host
+  std::string kernel;  // mangled
+  std::string stream;
+  stack_entry queued_at{};    // the host's line; its function is empty if that is not known
+  stack_entry launched_at{};  // of a graph's node
+  bool is_graph_node = false;
+  bool has_thread = false;  // its `thread_action` names one
+};
+
+/// What would have ordered two operations.
+enum class missing_wait : std::uint8_t { by_stream, with_legacy_stream, by_host, graph_edge, grid_dependency };
+
+struct leak_size {
+  std::uint64_t objects = 0;
+  std::uint64_t bytes = 0;
+};
+
 struct finding {
   finding_kind kind;
   std::string summary;   // what happened: "read of 4 bytes"
@@ -134,6 +153,13 @@ struct finding {
   std::uint64_t blocks_not_started = 0;
 
   std::uint64_t count = 1;
+
+  /// Of a finding between two operations, in the order of `accesses`.
+  std::vector<operation_side> operations{};
+  missing_wait wait = missing_wait::by_stream;
+
+  stack_entry allocated_at{};  // the host's line that made the memory of `place`
+  leak_size leaked{};
 };
 
 }  // namespace ktest::detail::sim::model

@@ -8,6 +8,7 @@
 
 #include <ktest/sim/tools/queries.hpp>
 #include <ktest/sim/tools/races/tool.hpp>
+#include <ktest/sim/tools/streams/tool.hpp>
 #include <ktest/sim/tools/sync/tool.hpp>
 #include <ktest/sim/tools/toolbox.hpp>
 #include <ktest/sim/tools/uninit/tool.hpp>
@@ -16,9 +17,9 @@ namespace ktest::detail::sim::tools {
 
 // A test or a benchmark can add a tool by defining this macro as its class.
 #if defined(KTEST_DETAIL_EXTRA_TOOL)
-using all_tools = toolbox<races::tool, uninit::tool, sync::tool, KTEST_DETAIL_EXTRA_TOOL>;
+using all_tools = toolbox<races::tool, uninit::tool, sync::tool, streams::tool, KTEST_DETAIL_EXTRA_TOOL>;
 #else
-using all_tools = toolbox<races::tool, uninit::tool, sync::tool>;
+using all_tools = toolbox<races::tool, uninit::tool, sync::tool, streams::tool>;
 #endif
 
 }  // namespace ktest::detail::sim::tools
@@ -73,6 +74,7 @@ template void deliver(launch_observers&, const events::warp_sync&);
 template void deliver(launch_observers&, const events::barrier_arrival&);
 template void deliver(launch_observers&, const events::barrier_release&);
 template void deliver(launch_observers&, const events::fence&);
+template void deliver(launch_observers&, const events::grid_dependency&);
 template void deliver(launch_observers&, const events::copy_group&);
 template void deliver(launch_observers&, const events::mbarrier_use&);
 template void announce(device_state&, const events::undefined_content&);
@@ -83,6 +85,10 @@ template void announce(device_state&, const events::host_copy&);
 namespace ktest::detail::sim::tools {
 
 std::vector<finding> take_findings(device_state& device) { return observers_of(device).found.take(); }
+
+streams::recorder& stream_recorder(device_state& device) {
+  return static_cast<streams::tool&>(observers_of(device)).records;
+}
 
 std::vector<region> find_unwritten(device_state& device, const allocation& home, std::uint64_t address,
                                    std::uint64_t bytes) {

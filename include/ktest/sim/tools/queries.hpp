@@ -8,6 +8,12 @@
 
 namespace ktest::detail::sim::tools {
 
+namespace streams {
+class recorder;
+}
+
+[[nodiscard]] streams::recorder& stream_recorder(model::device_state& device);
+
 /// The findings since the last call. None of them ended a kernel.
 [[nodiscard]] std::vector<model::finding> take_findings(model::device_state& device);
 

@@ -1,4 +1,4 @@
-// How many registers a kernel takes. Only ptxas knows, so it is run if it is installed.
+// What only ptxas knows: whether PTX is valid, and how many registers a kernel takes. It is run if it is installed.
 #pragma once
 
 #include <cstddef>
@@ -17,6 +17,26 @@
 #include <ktest/support/run_tool.hpp>
 
 namespace ktest::detail::sim::api::cudart {
+
+inline constexpr double ptxas_timeout_seconds = 600;
+
+/// The first error that ptxas finds. Empty also if no ptxas on this machine knows the PTX's version and target.
+[[nodiscard]] inline std::string find_ptx_error(const device::ptx_image& image, const device::device_model& model) {
+  const binary::architecture target{model.architecture, image.target.variant};
+  support::tool_call run{"", binary::nvidia::ptxas_arguments(target, image.assembler_options, {}), image.text,
+                         ptxas_timeout_seconds};
+  if (!support::contains(image.assembler_options, "-g")) run.arguments.emplace_back("-O0");
+  for (const std::string& path : binary::nvidia::find_tools("ptxas", "")) {
+    run.program = path;
+    const support::tool_result result = support::run_tool(run);
+    if (!binary::nvidia::why_unfit(result, path).empty()) continue;
+    for (const auto& [line, message] : binary::nvidia::ptxas_errors(result.output)) {
+      return (line != 0 ? "line " + std::to_string(line) + ": " : "") + std::string(message);
+    }
+    break;
+  }
+  return "";
+}
 
 /// Finds the functions and variables of a module that a kernel refers to, directly or not.
 class reference_graph {
@@ -71,10 +91,9 @@ class ptxas_source : public device::code_source {
     }
 
     const auto is_needed = [&](const ptx::definition& each) { return needed.count(&each) != 0; };
-    constexpr double timeout_seconds = 600;
     const binary::architecture target{model.architecture, image.target.variant};
     support::tool_call run{"", binary::nvidia::ptxas_arguments(target, image.assembler_options, entries),
-                           ptx::text_with_only(*code.module, is_needed), timeout_seconds};
+                           ptx::text_with_only(*code.module, is_needed), ptxas_timeout_seconds};
     run.arguments.emplace_back("-v");
     for (const std::string& path : binary::nvidia::find_tools("ptxas", "")) {
       run.program = path;

@@ -23,7 +23,8 @@ __attribute__((constructor(101))) static void before_the_program() {
 
 __attribute__((destructor(101))) static void after_the_program() {
   check_linkage();  // of the libraries that it has loaded since
-  after_program();
+  check_host_at_exit();
+  after_program(report_leaks);
 }
 
 }  // namespace ktest::detail::sim::api::cudart

@@ -11,7 +11,7 @@ namespace ktest::detail::sim::api::cudart {
 inline void create_event_with_flags(call& now, cudaEvent_t* result, unsigned flags) {
   require_only(flags, cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess);
   require(result != nullptr && ((flags & cudaEventInterprocess) == 0 || (flags & cudaEventDisableTiming) != 0));
-  const auto made = std::make_shared<event>(event{(flags & cudaEventDisableTiming) == 0});
+  const auto made = std::make_shared<event>(event{(flags & cudaEventDisableTiming) == 0, now.site()});
   *result = now.device().events.add(made, made->number);
 }
 

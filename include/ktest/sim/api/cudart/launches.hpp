@@ -56,10 +56,14 @@ inline void launch_with_attributes(call& now, const cudaLaunchConfig_t* config, 
                                    void** arguments) {
   require(config != nullptr && (config->numAttrs == 0 || config->attrs != nullptr));
   core::launch_shape shape = shape_of(config->gridDim, config->blockDim, config->dynamicSmemBytes);
+  bool may_overlap = false;
   for (unsigned index = 0; index < config->numAttrs; ++index) {
-    apply(config->attrs[index].id, config->attrs[index].val, shape);
+    const cudaLaunchAttribute& each = config->attrs[index];
+    apply(each.id, each.val, shape);
+    if (each.id == cudaLaunchAttributeProgrammaticStreamSerialization)
+      may_overlap = each.val.programmaticStreamSerializationAllowed != 0;
   }
-  submit_launch(now, function, shape, arguments, config->stream);
+  submit_launch(now, function, shape, arguments, config->stream, may_overlap);
 }
 
 /// The arguments between <<< and >>>, on their way to the kernel's stub.

@@ -60,7 +60,12 @@ class library_source : public ptxas_source {
 inline void add_library(call& now, void** result, std::string_view bytes) {
   require(result != nullptr);
   try {
-    *result = load_module(now, std::make_shared<library_source>(library_images(now, bytes)));
+    std::vector<ptx_image> images = library_images(now, bytes);
+    for (const ptx_image& each : images) {  // nvcc has done this for the code that it embeds
+      const std::string refusal = find_ptx_error(each, now.model());
+      if (!refusal.empty()) throw ptx::syntax_error("ptxas refuses it: " + refusal);
+    }
+    *result = load_module(now, std::make_shared<library_source>(std::move(images)));
   } catch (const ptx::syntax_error& error) {
     now.host().findings.advise(std::string(now.name()) + " cannot load the PTX: " + error.what());
     throw cuda_error(cudaErrorInvalidPtx);
@@ -89,7 +94,7 @@ inline void load_library_file(call& now, void** result, const char* path) {
 }
 
 inline void unload_library(call& now, void* handle) {
-  now.wait_for_device();
+  now.wait_for_device(now.customary_wait());
   unload_module(now, handle);
 }
 

@@ -33,11 +33,16 @@ inline void require_processor(call& now, int ordinal) {
   return location.type == cudaMemLocationTypeDevice ? location.id : cudaCpuDeviceId;
 }
 
+/// In the legacy stream even work that does nothing orders the blocking streams.
+inline void take_place_in_stream(call& now, stream& queue) {
+  if (!queue.active_capture()) now.submit(queue, work());
+}
+
 inline void prefetch_to_device(call& now, const void* first, std::size_t bytes, int ordinal, cudaStream_t handle) {
   require_managed(now, first, bytes);
   require_processor(now, ordinal);
   require_processor(now, 0);  // the stream's device
-  static_cast<void>(now.use_stream(handle));
+  take_place_in_stream(now, *now.use_stream(handle));
 }
 
 inline void prefetch(call& now, const void* first, std::size_t bytes, cudaMemLocation location, unsigned flags,
@@ -67,6 +72,7 @@ inline void attach_to_stream(call& now, cudaStream_t handle, void* first, std::s
   const allocation& found = given(now.device().memory.starting_at(first, memory_kind::managed));
   require(bytes == 0 || bytes == found.whole.size);
   require(!now.is_legacy(*now.use_stream(handle)) || flags != cudaMemAttachSingle);
+  take_place_in_stream(now, *now.use_stream(handle));
 }
 
 }  // namespace ktest::detail::sim::api::cudart

@@ -58,7 +58,7 @@ inline void register_host_memory(call& now, void* pointer, std::size_t bytes, un
   require_only(flags,
                cudaHostRegisterPortable | cudaHostRegisterMapped | cudaHostRegisterIoMemory | cudaHostRegisterReadOnly);
   now.forbid_during_capture();
-  allocation& added = now.device().memory.register_host_memory(pointer, bytes, now.name());
+  allocation& added = now.device().memory.register_host_memory(pointer, bytes, now.site());
   added.flags = flags & (cudaHostRegisterPortable | cudaHostRegisterMapped);
   added.is_read_only = (flags & cudaHostRegisterReadOnly) != 0;
 }

@@ -14,7 +14,7 @@ inline void add_node(call& now, cudaGraphNode_t* result, cudaGraph_t handle, con
                      std::size_t count, work what) {
   require(result != nullptr);
   graph& owner = *now.device().graphs.at(handle);
-  *result = owner.handle_of(now.device().add_node(owner, std::move(what), owner.indices_of(after, count)));
+  *result = owner.handle_of(now.add_node(owner, std::move(what), owner.indices_of(after, count)));
 }
 
 template <auto Describe>

@@ -32,7 +32,7 @@ inline void create_stream_with_priority(call& now, cudaStream_t* result, unsigne
   require_only(flags, cudaStreamNonBlocking);
   require(result != nullptr);
   const int allowed = std::clamp(priority, greatest_priority, least_priority);
-  *result = now.device().streams.add(std::make_shared<stream>(stream{flags == cudaStreamDefault, allowed}));
+  *result = now.device().add_stream(flags == cudaStreamDefault, allowed, now.site());
 }
 
 inline void create_stream_with_flags(call& now, cudaStream_t* result, unsigned flags) {
@@ -44,7 +44,7 @@ inline void create_stream(call& now, cudaStream_t* result) { create_stream_with_
 inline void destroy_stream(call& now, cudaStream_t handle) { now.device().destroy_stream(handle); }
 
 inline void get_stream_flags(call& now, cudaStream_t handle, unsigned* result) {
-  given(result) = now.find_stream(handle)->is_blocking ? cudaStreamDefault : cudaStreamNonBlocking;
+  given(result) = now.find_stream(handle)->is_blocking() ? cudaStreamDefault : cudaStreamNonBlocking;
 }
 
 inline void get_stream_priority(call& now, cudaStream_t handle, int* result) {

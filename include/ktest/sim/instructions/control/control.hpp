@@ -137,6 +137,15 @@ inline void decode_stack(decoder& form) {
   form.emit(allocate_on_stack).immediate = static_cast<std::int64_t>(alignment);
 }
 
+inline void control_grid_dependency(step& now) {
+  announce(*now.warp->grid, events::grid_dependency{now, now.instruction->immediate != 0});
+}
+
+inline void decode_grid_dependency(decoder& form) {
+  const int waits = form.require_one_of({"launch_dependents", "wait"});
+  form.emit(control_grid_dependency).immediate = waits;
+}
+
 inline constexpr instruction_entry control_instructions[] = {
     {"bra", decode_branch, "lanes diverge, and reconverge where the branches join"},
     {"brx", decode_indexed_branch, "`.idx`"},
@@ -149,7 +158,7 @@ inline constexpr instruction_entry control_instructions[] = {
     {"alloca", decode_stack, "within the stack's limit"},
     {"stacksave", decode_stack, "both widths"},
     {"stackrestore", decode_stack, "both widths"},
-    {"griddepcontrol", ignore, "without effect, since the kernels of a stream never overlap"},
+    {"griddepcontrol", decode_grid_dependency, "orders a dependent launch for the race checker, and never has to wait"},
     {"setmaxnreg", ignore, "without effect"},
     {"pmevent", ignore, "without effect"},
 };

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <ktest/sim/tools/report/finding_counts.hpp>
+#include <ktest/sim/tools/report/operations.hpp>
 #include <ktest/sim/tools/report/suppressions.hpp>
 
 namespace ktest::detail::sim::tools::report {
@@ -47,7 +48,9 @@ std::vector<finding> pending_findings::take() {
                              std::to_string(place.line);
     places.insert(text < places ? 0 : places.size(), text);
   }
-  return std::string(core::name_of(found.kind)) + places;
+  for (const operation_side& each : found.operations) places += host_line_text(each.queued_at);
+  const bool is_within_kernel = found.operations.empty() && found.kind != finding_kind::leak;
+  return (is_within_kernel ? core::name_of(found.kind) : word(found).heading) + places;
 }
 
 /// " (sum.cu:7 and sum.cu:9)", which tells a heading apart from those of other places.
@@ -55,6 +58,7 @@ std::vector<finding> pending_findings::take() {
   std::string text;
   for (const thread_action& each : found.accesses) {
     const auto [file, line] = place_of(each.where);
+    if (file.empty() && each.where.statement.empty()) continue;  // the host has no PTX
     const std::string place =
         (file.empty() ? "PTX statement " : file.substr(file.rfind('/') + 1) + ":") + std::to_string(line);
     if (text != place) text += (text.empty() ? "" : " and ") + place;

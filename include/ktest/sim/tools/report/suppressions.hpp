@@ -77,11 +77,13 @@ struct suppression {
 }
 
 [[nodiscard]] inline finding_kind read_kind(const std::string& name) {
-  for (const finding_kind kind : {finding_kind::data_race, finding_kind::uninitialised, finding_kind::barrier_misuse}) {
+  for (const finding_kind kind :
+       {finding_kind::data_race, finding_kind::uninitialised, finding_kind::barrier_misuse, finding_kind::leak}) {
     if (name == name_of(kind)) return kind;
   }
-  throw wrong_setting("'" + name +
-                      "' is no kind that can be suppressed: write 'data race', 'uninitialised' or 'barrier misuse'");
+  throw wrong_setting(
+      "'" + name +
+      "' is no kind that can be suppressed: write 'data race', 'uninitialised', 'barrier misuse' or 'leak'");
 }
 
 /// `data race: cub::*`

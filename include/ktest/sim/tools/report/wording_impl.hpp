@@ -6,6 +6,7 @@
 #include <ktest/binary/common/bytes.hpp>
 #include <ktest/sim/tools/report/backtraces.hpp>
 #include <ktest/sim/tools/report/deadlocks.hpp>
+#include <ktest/sim/tools/report/operations.hpp>
 #include <ktest/sim/tools/report/wording.hpp>
 
 namespace ktest::detail::sim::tools::report {
@@ -115,7 +116,11 @@ source_place place_of(const backtrace& trace) {
 
 message word(const finding& found) {
   message text{found.kind, found.summary, found.detail};
-  if (!found.waits.empty()) {
+  if (!found.operations.empty()) {
+    text = word_operations(found, place_text(found.place));
+  } else if (found.kind == finding_kind::leak) {
+    text = word_leak(found);
+  } else if (!found.waits.empty()) {
     text = {found.kind, "no thread of " + kernel_text(found.kernel) + " can make progress", deadlock_text(found)};
   } else if (!found.accesses.empty()) {
     if (found.kind == finding_kind::data_race) {
@@ -134,6 +139,8 @@ message word(const finding& found) {
     }
     text.heading += ", in " + kernel_text(found.kernel);
   }
+  if (!found.allocated_at.function.empty())
+    text.detail += found.place.name + " was made" + host_line_text(found.allocated_at) + "\n";
   text.heading.insert(0, std::string(core::name_of(found.kind)) + ": ");
   return text;
 }
