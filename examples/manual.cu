@@ -18,6 +18,20 @@ KTEST_EXPECT_PTX("scale multiplies what it loaded", scale, R"(
 )", ktest::has_count("st.global", 1));
 // clang-format on
 
+// ---- Traps
+
+__global__ void pick(const int* items, int count, int index, int* picked) {
+  if (index >= count) __trap();
+  *picked = items[index];
+}
+
+KTEST_HOST("pick rejects an index past the end") {
+  ktest::buffer<int> items{7, 8}, picked(1);
+  KTEST_REQUIRE_TRAP(ktest::launch(pick, {1, 1}, items, 2, 2, picked));
+  ktest::launch(pick, {1, 1}, items, 2, 1, picked);
+  KTEST_CHECK_RANGE(picked, {8});
+}
+
 // ---- Textures
 
 __global__ void look(ktest::texture_handle image, float x, float y, float* seen) { *seen = tex2D<float>(image, x, y); }

@@ -3,4 +3,4 @@
 
 #include <ktest/runner.hpp>
 
-int main(int argc, char** argv) { return ktest::run(argc, argv); }  // NOLINT(misc-definitions-in-headers)
+int main(int argc, char** argv) { return ktest::run(argc, argv); }

@@ -72,13 +72,13 @@ class text_stream {
   [[nodiscard]] __host__ __device__ std::size_t size() const { return handle_.size; }
   [[nodiscard]] __host__ __device__ std::size_t work_item_buffer_size() const { return handle_.work_item_buffer_size; }
 
-  /// Synchronises, and gives all that has been flushed.
+  /// Synchronises, and returns all the text that has been flushed.
   [[nodiscard]] std::string str(detail::core::location where = detail::core::location::here()) const {
     const detail::core::stream_content content = detail::core::read_stream(handle_, where);
     return {content.text, content.size};
   }
 
-  /// Synchronises, and tells how many operands and flushes did not fit.
+  /// Synchronises, and returns how many operands and flushes did not fit.
   [[nodiscard]] std::size_t dropped(detail::core::location where = detail::core::location::here()) const {
     return detail::core::read_stream(handle_, where).dropped;
   }
@@ -110,7 +110,6 @@ class text_stream {
 
 /// The running test's own stream, for a device test or any kernel. Its text is shown only with a failure.
 [[nodiscard]] __device__ inline text_stream test_stream() {
-  if (detail::device::bound_log == nullptr) detail::device::trap();
   return text_stream(detail::device::bound_log->header.stream);
 }
 

@@ -3,15 +3,18 @@ import os
 import sys
 import tempfile
 
+import building
 import generated_code
 import limits
 import overheads
 import simulation
 
 BENCHMARKS = {
+    "build": building.build_times,
     "compile": overheads.compile_time,
     "hip-compile": overheads.hip_compile_time,
     "runner": overheads.runner,
+    "buffers": overheads.live_buffers,
     "data": overheads.data,
     "checks": generated_code.ptx_checks,
     "amdgcn": generated_code.amdgcn_checks,

@@ -56,6 +56,12 @@ def build_runner() -> Cost:
 
 
 @functools.cache
+def build_simulator() -> str:
+    measure(*NVCC, "-c", f"{SOURCE}/src/sim.cpp", "-o", "sim.o")
+    return "sim.o"
+
+
+@functools.cache
 def optimised_runner() -> str:
     """As Meson builds it."""
     measure(*CXX, "-O1", "-c", f"{SOURCE}/src/main.cpp", "-o", "optimised.o")

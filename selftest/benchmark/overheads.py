@@ -2,8 +2,8 @@
 import functools
 from pathlib import Path
 
-from measuring import (CXX, HIPCC, NVCC, SOURCE, build_runner, expect_all_passed, measure, medians, optimised_runner,
-                       write)
+from measuring import (CXX, HIPCC, NVCC, SOURCE, build_runner, build_simulator, expect_all_passed, measure, medians,
+                       optimised_runner, write)
 
 SUM_TEST = 'KTEST_DEVICE("sum") { KTEST_CHECK(block_sum(1) == ktest::group_size()); }\n'
 SUM_KERNEL = "__global__ void sum(int* wrong) { if (block_sum(1) != blockDim.x) *wrong = 1; }\n"
@@ -55,6 +55,26 @@ def runner() -> None:
         expect_all_passed(count)
         print(f"{count} tests: {seconds * 1e3 / count:.3f} ms each, {seconds / alone:.1f} times --no-isolation; "
               f"{int(Path('memory.txt').read_text()) / 1024:.1f} MB")
+
+
+def live_buffers() -> None:
+    build_runner()
+    measure(*NVCC, write("buffers.cu", """#include <ktest/ktest.hpp>
+        #include <cstdlib>
+        __global__ void bump(int* items) { ++items[threadIdx.x]; }
+        KTEST_HOST("a launch on each") {
+          std::vector<ktest::buffer<int>> all;
+          for (int left = std::atoi(std::getenv("BUFFERS")); left > 0; --left) all.emplace_back(32, 0);
+          for (auto& each : all) ktest::launch(bump, {1, 32}, each);
+        }"""), "main.o", build_simulator(), "-o", "buffers")
+
+    def run(count: int) -> float:
+        cost = measure("./buffers", "--no-isolation", BUFFERS=str(count))
+        expect_all_passed(1)
+        return cost.cpu
+
+    few, many = medians(5, lambda: run(300), lambda: run(3000))
+    print(f"300 live buffers with a launch on each: {few:.2f} s; ten times as many take {many / few:.1f} times that")
 
 
 def data() -> None:

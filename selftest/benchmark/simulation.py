@@ -3,7 +3,7 @@ import functools
 from dataclasses import dataclass
 from pathlib import Path
 
-from measuring import HERE, NVCC, SOURCE, measure, medians
+from measuring import HERE, NVCC, build_simulator, measure, medians
 
 KERNELS = ["saxpy", "product", "reduction", "histogram", "collatz", "branches", "euclid"]
 OCLGRIND = ["oclgrind", "--num-threads", "1", "--data-races", "--uninitialized"]
@@ -20,8 +20,7 @@ class Launch:
 
 @functools.cache
 def build_kernels() -> None:
-    print(f"sim.cpp compiles in {measure(*NVCC, '-c', f'{SOURCE}/src/sim.cpp', '-o', 'sim.o').cpu:.0f} s")
-    measure(*NVCC, "-O2", f"{HERE}/kernels.cu", "sim.o", "-lOpenCL", "-o", "kernels")
+    measure(*NVCC, "-O2", f"{HERE}/kernels.cu", build_simulator(), "-lOpenCL", "-o", "kernels")
 
 
 @functools.cache

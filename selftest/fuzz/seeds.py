@@ -113,7 +113,7 @@ def from_sources(built: Path) -> Seeds:
 
 
 def record(kind: bytes, *fields: bytes) -> bytes:
-    """As runner/isolation/record.hpp encodes it."""
+    """As runner/report/record.hpp encodes it."""
 
     def sized(content: bytes) -> bytes:
         return struct.pack("=I", len(content)) + content
@@ -124,8 +124,9 @@ def record(kind: bytes, *fields: bytes) -> bytes:
 def records() -> Seeds:
     """A sweep with one failure, and every other kind of event."""
     events = (
-        "I 60000 1,J,K,L,R 0 size 32,S 1,R 0 size 7,R 1 n 4,M a.cu 7 CHECK(a==b) 4==7 thread(0) 1,S 1,S 2,"
-        "O remark,P title text,Q a.ptx ret;,N reason,T 1 2"
+        "I 60000 1,J,K,L,R 0 size 32 0,S 1,R 0 size 7 1,R 1 n 4 0,M a.cu 7 CHECK(a==b) 4==7 thread(0) 1,S 1,S 2,"
+        "O remark,P title text,Q a.ptx ret;,N reason,T 0 1 0 2 1 0 0,U reason,V --param=n=4,W 2 0 5,"
+        "X a.cu 7 late detail thread(0) 1,Y 1,Z"
     ).split(",")
     encoded = [record(*each.encode().split()) for each in events]
     yield from (("records", b"".join(encoded[first:])) for first in range(len(encoded)))

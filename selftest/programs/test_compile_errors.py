@@ -9,7 +9,15 @@ MISTAKES = {
     "cannot show the sides of &&": 'KTEST_HOST("b") { int n = 1; KTEST_CHECK(n == 1 && n == 2); }',
     "cannot show the sides of ||": 'KTEST_HOST("c") { bool b = true; KTEST_CHECK(b || !b); }',
     "returns the runtime's error code": 'KTEST_HOST("d") { KTEST_REQUIRE_SUCCESS(0); }',
-    "after its name a test takes options": 'KTEST_DEVICE("e", 32) {}',
+    "after its name a test takes options": 'KTEST_DEVICE("e", "text") {}',
+    "write ktest::group_sizes(32) or": 'KTEST_DEVICE("u", 32) {}',
+    "write ktest::group_sizes(ktest::whole_warps)":
+        'KTEST_HOST("v") { for (auto cfg : ktest::sweep(kernel, ktest::whole_warps)) static_cast<void>(cfg); }',
+    "write ktest::needs(ktest::sm(80))": 'KTEST_DEVICE("w", ktest::nvidia) {}',
+    "with its parentheses": 'KTEST_DEVICE("x", ktest::cooperative) {}',
+    "ktest::sweep takes options": 'KTEST_HOST("y") { static_cast<void>(ktest::sweep(kernel, doctest::skip())); }',
+    "a size is an integer or a dim3": 'KTEST_DEVICE("z", ktest::group_sizes("32")) {}',
+    "ktest::needs takes requirements": 'KTEST_DEVICE("A", ktest::needs(80)) {}',
     "needs at least one expectation": 'KTEST_EXPECT_PTX("f", kernel);',
     "or any error would do": 'KTEST_EXPECT_COMPILE_ERROR("s", ktest::source(""));',
     "give ktest::source or ktest::file": 'KTEST_EXPECT_IR("t", kernel, "CHECK: ret");',
@@ -61,6 +69,12 @@ KTEST_HOST("compares what programs hold") {
   KTEST_CHECK(field.bits == 0);
   KTEST_CHECK_RANGE(on_device, {0, 0, 0});
   ktest::launch(kernel, {1, 1}, nullptr);
+  ktest::launch(kernel, {1, 1, owned->first}, NULL);
+  ktest::launch(kernel, {.grid = 1, .group = 1, .shared_bytes = 4, .cooperative = false}, 0);
+  ktest::config cfg{1, 1, owned->first};
+  auto& [grid, group, bytes, cooperative] = cfg;
+  bytes = std::max(cfg.shared_bytes, std::size_t{grid.x + group.x + cooperative});
+  static_assert(ktest::config{1, 1, 8}.shared_bytes == 8);
 }
 """
 

@@ -128,7 +128,8 @@ class Suites(TestCase):
 
     def test_no_directive_is_lost(self):
         self.expect_each({
-            "semicolon.cl": (KERNEL + "/*\n; ANYGPU: absent\n*/", "failed", "semicolon.cl:3:", "--check-prefixes=ANYGPU"),
+            "semicolon.cl": (KERNEL + "/*\n; ANYGPU: absent\n*/", "failed", "semicolon.cl:3:",
+                             "--check-prefixes=ANYGPU"),
             "suffix.cl": (KERNEL + "/*\n; CHECK-NXT: absent\n*/", "failed", "did you mean 'CHECK-NEXT'"),
             "hash.cl": (KERNEL + "// # CHECK absent", "failed", "write 'CHECK:'"),
             "lower_case.cl": (KERNEL + "// fast-NOT: 4242", "failed", "--check-prefixes=fast\n"),
@@ -142,12 +143,13 @@ class Suites(TestCase):
 
     def test_filecheck_options(self):
         line = "st.global.u32 [{{.*}}], 4242;"
-        self.expect_each({f"{n}.ptx": (f"{comments}\n" + PTX.replace("; ", ";\n"), *expected) for n, (comments, *expected) in enumerate([
+        cases = [
             ("// FILECHECK: --check-prefixes=SMXX,CHECK\n/* ; SMXX: 4242 */", "passed"),
             ("// fast-NOT: 4242\n// FILECHECK: -check-prefix fast", "failed", "must not be there"),
             ("// FILECHECK: --check-prefix=A\n// A: 4242\n// CHECK: absent", "failed", "no match for 'absent'"),
             ("// FILECHECK: --check-prefix=A\n// A: 4242\n// B-NOT: ret", "failed", "unknown comment"),
-            ("// FILECHECK: --check-prefix=fast\n// CHECK: 4242\n// fsat: absent", "failed", "no directive has the prefix"),
+            ("// FILECHECK: --check-prefix=fast\n// CHECK: 4242\n// fsat: absent", "failed",
+             "no directive has the prefix"),
             ("// FILECHECK: --check-prefix=fast --allow-unused-prefixes\n// CHECK: 4242", "passed"),
             (f"// FILECHECK: --match-full-lines\n// CHECK: {line}", "passed"),
             ("// FILECHECK: --match-full-lines\n// CHECK: 4242", "failed", "no match for '4242'"),
@@ -161,9 +163,12 @@ class Suites(TestCase):
             ("// FILECHECK: -D#N=4240\n// CHECK: , [[#N]];", "failed", "with N = '4240'"),
             ("// FILECHECK: -DOP\n// CHECK: ret", "failed", "needs a value"),
             ("// FILECHECK: --strict-whitespace\n// CHECK: ret", "failed", "unknown option"),
-            (f"// EXPECT: ptx\n// FILECHECK: --match-full-lines\n// CHECK: {line}\n// EXPECT: ptx\n// CHECK: 4242", "passed"),
+            (f"// EXPECT: ptx\n// FILECHECK: --match-full-lines\n// CHECK: {line}\n// EXPECT: ptx\n// CHECK: 4242",
+             "passed"),
             ("// FILECHECK: --match-full-lines\n// EXPECT: ptx\n// CHECK: 4242", "failed", "no match for '4242'"),
-        ])} | {
+        ]
+        self.expect_each({f"{n}.ptx": (f"{comments}\n" + PTX.replace("; ", ";\n"), *expected)
+                          for n, (comments, *expected) in enumerate(cases)} | {
             "inline_asm.cl": ('kernel void k() { __asm volatile("membar.gl;"); }\n// FILECHECK: --match-full-lines\n'
                               "// CHECK: {{[[:space:]]}}membar.gl;{{[[:space:]]}}\n// CHECK-NEXT: ret;", "passed"),
             "inline_asm.cu": ('__global__ void k() { asm volatile("membar.gl;"); }\n// FILECHECK: --match-full-lines\n'

@@ -58,7 +58,7 @@ class Numbers(Expectations):
 
     def test_poison_matches_neither_a_nan_nor_itself(self):
         self.check("leaves poison in a buffer", "failed", "2 of 5 elements differ; 2 never written",
-                   "first at [3]: poison against nan", "at [0]: poison against poison")
+                   "first at [3]: unwritten against nan", "at [0]: unwritten against unwritten")
 
     def test_no_decorator_excuses_a_senseless_tolerance(self):
         self.check("has negative tolerances on the host", "failed", "ktest::ulps(-1) makes no sense",
@@ -154,8 +154,8 @@ class Structured(Expectations):
     def test_vectors_and_objects_show_where_they_differ(self):
         self.check("has vectors and objects that differ", "failed",
                    "1 of 4 components differs\n    at [1].y: 3 against 4",
-                   "at [1]: row 1 against row 5", "at [0]: poison against poison",
-                   "first at [0].x: poison against poison",
+                   "at [1]: row 1 against row 5", "at [0]: unwritten against unwritten",
+                   "first at [0].x: unwritten against unwritten",
                    "2048 against 2049", "2 against 3, off by 4194304 ulps")
 
 

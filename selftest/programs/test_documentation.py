@@ -3,7 +3,7 @@ import re
 
 from harness import BUILD, SOURCE, TestCase, program, run
 
-PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
+PAGES = [SOURCE / "README.md", SOURCE / "CONTRIBUTING.md", *sorted((SOURCE / "docs").glob("*.md"))]
 
 
 def blocks_of(page, languages):
@@ -19,8 +19,8 @@ class Documentation(TestCase):
         quoted += [("snapshots.md", block) for block in blocks_of(SOURCE / "docs/snapshots.md", "")]
         self.assertEqual([(name, block) for name, block in quoted if block not in examples], [])
 
-    def test_the_readme_shows_a_whole_file_and_what_it_prints(self):
-        self.assertEqual(blocks_of(PAGES[0], "cpp")[0], (SOURCE / "examples/sum.cu").read_text())
+    def test_the_readme_shows_a_files_tests_and_what_they_print(self):
+        self.assertEqual(blocks_of(PAGES[0], "cpp")[0], (SOURCE / "examples/sum.cu").read_text().split("}\n\n", 1)[1])
         done = run("./sum", cwd=BUILD / "examples")
         self.assertEqual((done.status, re.sub(r"\S*/sum.cu", "sum.cu", done.out)), (1, blocks_of(PAGES[0], "")[0]))
 
@@ -46,4 +46,5 @@ class Documentation(TestCase):
         self.assertEqual([(page.name, anchor) for page, anchor in links if anchor not in anchors(page)], [])
 
     def test_the_readme_names_every_page(self):
-        self.assertEqual([page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()], [])
+        self.assertEqual([page.name for page in PAGES[1:]
+                          if f"({page.relative_to(SOURCE)})" not in PAGES[0].read_text()], [])

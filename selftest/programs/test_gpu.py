@@ -4,6 +4,7 @@ import os
 import re
 
 import test_data
+import test_false_passes
 import test_launch
 from harness import TestCase, program, results_of, run
 
@@ -33,6 +34,10 @@ class CudaOnly(test_launch.CudaOnly, NeedsGpu):
 
 class CudaOnlyWithRdc(CudaOnly):
     name = "launch/cuda_only_rdc"
+
+
+class FalsePasses(test_false_passes.Anywhere, NeedsGpu):
+    pass
 
 
 class Structured(test_data.Structured, NeedsGpu):

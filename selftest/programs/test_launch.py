@@ -149,7 +149,7 @@ class Portable(Expectations):
     def test_a_fault_fails_its_own_size_and_loses_no_assertion(self):
         self.check("faults at one size", "failed", self.fault, "fails at group size 2; passes at 1, 3")
         self.check("fails, then faults", "failed", "0 == 7", self.fault)
-        self.check("faults inside a sweep", "failed", "fails at group size 2; passes at 1\n", "were not run")
+        self.check("faults inside a sweep", "failed", "fails at group size 2; passes at 1, 3\n")
 
     def test_a_hang_loses_no_assertion(self):
         self.check("fails, then hangs", "failed", "0 == 9", "timed out after 1 s", "fails at group size 1")
@@ -255,7 +255,7 @@ class CudaOnly(Expectations):
     def test_a_reset_loses_no_failure(self):
         self.check("resets the device", "failed", "43 < 40", without=["to_host"])
         self.check("fails before a reset", "failed", "45 < 40")
-        self.check("fails with no log after a reset", "failed", "a kernel trapped")
+        self.check("fails right after a reset", "failed", "44 < 40")
 
 
 class OnFakeGpu(Portable, TestCase):

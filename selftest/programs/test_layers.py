@@ -1,5 +1,7 @@
-"""Includes point one way, and a test file stays light."""
+"""Includes point one way, each folder has its own namespace, and a test file stays light."""
+import graphlib
 import re
+from pathlib import PurePath
 
 from harness import SOURCE, TestCase
 
@@ -42,6 +44,12 @@ def folders(headers):
     return {header.split("/")[0] for header in headers if "/" in header}
 
 
+def layer_of(header):
+    """Its folder. A header that lies beside subfolders is a layer of its own."""
+    folder = PurePath(header).parent
+    return header if any(path.is_dir() for path in (ROOT / folder).iterdir()) else str(folder)
+
+
 class Layers(TestCase):
     headers = [str(path.relative_to(ROOT)) for path in ROOT.rglob("*.hpp")]
 
@@ -51,6 +59,22 @@ class Layers(TestCase):
             for folder in folders([header]):
                 used = folders(name.removeprefix("ktest/") for name in includes(header) if name.startswith("ktest/"))
                 self.assertLessEqual(used, MAY_INCLUDE[folder] | {folder, "core"}, header)
+
+    def test_no_two_subfolders_include_each_other(self):
+        used = {}
+        for header in self.headers:
+            own = [name.removeprefix("ktest/") for name in includes(header) if name.startswith("ktest/")]
+            used.setdefault(layer_of(header), set()).update({layer_of(name) for name in own} - {layer_of(header)})
+        order = list(graphlib.TopologicalSorter(used).static_order())  # a cycle raises an error that lists it
+        for lower, upper in [("sim/model", "sim/execution"), ("runner/report", "runner/isolation")]:
+            self.assertLess(order.index(lower), order.index(upper))
+
+    def test_each_folder_has_its_own_namespace(self):
+        for header in self.headers:
+            opened = re.findall(r"^(?:inline )?namespace ([\w:]+) {", (ROOT / header).read_text(), re.M)
+            wanted = "::".join(["ktest", "detail", *PurePath(header).parent.parts])
+            if "/" in header and set(opened) - {"ktest"}:
+                self.assertIn(wanted, " ".join([*opened, "::".join(opened)]), header)
 
     def test_a_test_file_reaches_nothing_heavy(self):
         own, foreign = reached_from("ktest.hpp")

@@ -187,6 +187,15 @@ class Reports(TestCase):
 
 
 class Statuses(TestCase):
+    def test_a_missing_proc_is_named(self):
+        folder = self.tree({"hide.c": "#include <string.h>\n"
+                                      'int access(const char* path) { return strncmp(path, "/proc/", 6) ? 0 : -1; }\n'})
+        self.assertEqual(run("cc", "-w", "-shared", "hide.c", "-o", "hide.so", cwd=folder).status, 0)
+        hidden = {"LD_PRELOAD": folder / "hide.so", "ASAN_OPTIONS": "verify_asan_link_order=0"}
+        done = run(PROGRAM, "--test=passes", env=hidden)
+        self.assertEqual((done.status, done.out), (2, ""))
+        self.assertIn("mount /proc", done.err)
+
     def test_doctests_decorators_are_honoured(self):
         results = results_of(PROGRAM, "-ts=decorated")
         self.assertEqual({name: result.status for name, result in results.items()}, {

@@ -29,7 +29,7 @@ class PlantedFaults(TestCase):
         self.assertEqual(len(failed), 3)
         self.expect(failed["equal elements are one run"], "failed", "KTEST_CHECK_RANGE(lengths",
                     "at [0]: 9999 against 10000")
-        self.expect(failed["distinct elements are a run each"], "failed", "at [9999]: poison against 9999")
+        self.expect(failed["distinct elements are a run each"], "failed", "at [9999]: unwritten against 9999")
 
     def test_a_flush_in_the_middle_of_a_line(self):
         failed = self.failures_of("streams", 'out << "thread " << ktest::rank();',

@@ -37,6 +37,10 @@ inline core::error_kind classify(cudaError_t error) {
     case cudaErrorCooperativeLaunchTooLarge: return kind::refused;
     case cudaErrorAssert:
     case cudaErrorLaunchFailure: return kind::trapped;
+    case cudaErrorMemoryAllocation: return kind::out_of_memory;
+    case cudaErrorStreamCaptureUnsupported:
+    case cudaErrorStreamCaptureInvalidated:
+    case cudaErrorStreamCaptureImplicit: return kind::capturing;
     default: return kind::other;
   }
 }
@@ -91,7 +95,7 @@ inline core::status allow_shared_bytes(const void* kernel, std::size_t dynamic_b
   return result_of(error);
 }
 
-/// A reset loads the modules anew, so their variables are as they began.
+/// A reset reloads the modules, so their variables return to their initial values.
 inline bool was_reset(const void* symbol, void* memory, std::size_t /*bytes*/) {
   void* bound = nullptr;
   const cudaError_t error = cudaMemcpyFromSymbol(static_cast<void*>(&bound), symbol, sizeof bound);

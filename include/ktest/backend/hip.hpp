@@ -36,6 +36,10 @@ inline core::error_kind classify(hipError_t error) {
     case hipErrorCooperativeLaunchTooLarge: return kind::refused;
     case hipErrorAssert:
     case hipErrorLaunchFailure: return kind::trapped;
+    case hipErrorOutOfMemory: return kind::out_of_memory;
+    case hipErrorStreamCaptureUnsupported:
+    case hipErrorStreamCaptureInvalidated:
+    case hipErrorStreamCaptureImplicit: return kind::capturing;
     default: return kind::other;
   }
 }
@@ -51,7 +55,7 @@ inline core::status result_of(hipError_t error) {
 }
 
 /// Before HIP 7, and since then where core dumps are on, these errors end the process, and only a message tells which.
-inline core::status explain_abort(const char* last_words) {
+inline core::status explain_abort(const char* output) {
   using kind = core::error_kind;
   constexpr struct {
     const char* sign;
@@ -61,10 +65,10 @@ inline core::status explain_abort(const char* last_words) {
       {"HSA_STATUS_ERROR_MEMORY_", {kind::other, "hipErrorIllegalAddress", "HIP aborted on a memory violation"}},
       {"HSA_STATUS_ERROR_EXCEPTION", {kind::trapped, "hipErrorLaunchFailure", "HIP aborted on a hardware exception"}},
       {"HSA_STATUS_ERROR_", {kind::other, "hipErrorUnknown", "HIP aborted on an error of the device's queue"}},
-      {"hipErrorNoBinaryForGpu", {kind::no_code, "hipErrorNoBinaryForGpu", "HIP aborted for want of code for a GPU"}},
+      {"hipErrorNoBinaryForGpu", {kind::no_code, "hipErrorNoBinaryForGpu", "HIP aborted: no code for this GPU"}},
   };
   for (const auto& cause : causes) {
-    if (__builtin_strstr(last_words, cause.sign) != nullptr) return cause.meaning;
+    if (__builtin_strstr(output, cause.sign) != nullptr) return cause.meaning;
   }
   return {};
 }
@@ -86,7 +90,7 @@ inline core::status add_own_limits(int ordinal, const hipDeviceProp_t& device, c
   return result_of(error);
 }
 
-/// A kernel may have all of it unasked.
+/// A kernel may use all shared memory without opting in.
 inline core::status allow_shared_bytes(const void* /*kernel*/, std::size_t /*dynamic_bytes*/) { return {}; }
 
 /// A reset frees all memory, but leaves the modules and their variables as they are.

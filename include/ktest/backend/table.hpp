@@ -1,4 +1,4 @@
-// The backend's table. HIP's runtime mirrors CUDA's name for name, so the calls that mean the same in both stand here
+// The backend's table. HIP's runtime mirrors CUDA's name for name, so the calls that mean the same in both are written
 // once, behind KTEST_DETAIL_RUNTIME. Each vendor's header holds those that do not.
 #pragma once
 
@@ -13,6 +13,7 @@
 #include <cstddef>
 
 #include <ktest/core/backend.hpp>
+#include <ktest/core/harness.hpp>
 
 namespace ktest::detail::backend {
 inline namespace KTEST_DETAIL_VENDOR {
@@ -71,6 +72,11 @@ inline core::status allocate(void*& memory, std::size_t bytes) {
 
 inline core::status release(void* memory) { return result_of(KTEST_DETAIL_RUNTIME(Free)(memory)); }
 
+inline core::status free_memory(std::size_t& bytes) {
+  std::size_t total = 0;
+  return result_of(KTEST_DETAIL_RUNTIME(MemGetInfo)(&bytes, &total));
+}
+
 inline core::status map_host_memory(void* on_host, std::size_t bytes, void*& on_device) {
   error_type error = KTEST_DETAIL_RUNTIME(HostRegister)(on_host, bytes, KTEST_DETAIL_RUNTIME(HostRegisterMapped));
   // On a machine with several GPUs, HIP keeps a mapping through the reset of one.
@@ -98,6 +104,16 @@ inline core::status write_symbol(const void* symbol, const void* from, std::size
       KTEST_DETAIL_RUNTIME(MemcpyToSymbol)(symbol, from, bytes, 0, KTEST_DETAIL_RUNTIME(MemcpyHostToDevice)));
 }
 
+/// A reset discards pending errors, the assertion log and the buffers' guards, so the runner reads them first.
+inline error_type ktest_reset_device() {
+  int ordinal = -1;
+  static_cast<void>(KTEST_DETAIL_RUNTIME(GetDevice)(&ordinal));
+  core::before_reset(ordinal);
+  const error_type error = KTEST_DETAIL_RUNTIME(DeviceReset)();
+  core::after_reset(ordinal);
+  return error;
+}
+
 /// Hidden, so that each shared library has one that names its own runtime.
 __attribute__((visibility("hidden"))) inline const core::backend table{
     made_by,
@@ -114,6 +130,7 @@ __attribute__((visibility("hidden"))) inline const core::backend table{
     wait,
     allocate,
     release,
+    free_memory,
     map_host_memory,
     unmap_host_memory,
     copy,
@@ -124,5 +141,12 @@ __attribute__((visibility("hidden"))) inline const core::backend table{
 
 }  // namespace KTEST_DETAIL_VENDOR
 }  // namespace ktest::detail::backend
+
+using ktest::detail::backend::ktest_reset_device;  // NOLINT(misc-unused-using-decls): for the macro below
+#if defined(__HIP__)
+#define hipDeviceReset ktest_reset_device
+#else
+#define cudaDeviceReset ktest_reset_device
+#endif
 
 #endif

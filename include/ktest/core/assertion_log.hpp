@@ -58,7 +58,8 @@ struct log_header {
   log_record* records;
   stream_handle stream;     // ktest::test_stream()
   unsigned long long seed;  // of ktest::random
-  unsigned drew;            // that was called
+  unsigned poison_sizes;    // a mask of the sizes in bytes at which KTEST_CHECK_NEAR treats poison as unwritten
+  unsigned used_seed;       // ktest::random was called
   unsigned checked;         // an assertion was executed
   unsigned failed;          // the counters are in use
   unsigned stopped;         // a KTEST_REQUIRE failed

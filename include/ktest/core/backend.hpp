@@ -1,4 +1,4 @@
-// All that the runner asks of a vendor's runtime. A test file hands it this table, so it needs no vendor's header.
+// The runtime calls that the runner needs. A test file passes it this table, so the runner needs no vendor's header.
 #pragma once
 
 #include <cstddef>
@@ -13,8 +13,10 @@ enum class error_kind {
   no_driver,
   no_device,
   no_code,  // the module holds nothing that this device can run
-  refused,  // what a launch gives when its configuration is beyond the limits
+  refused,  // a launch's configuration is beyond the limits
   trapped,  // a kernel trapped or failed an assert()
+  out_of_memory,
+  capturing,  // the call is not allowed while a stream is being captured into a graph
   other,
 };
 
@@ -32,8 +34,8 @@ struct status {
 struct backend {
   vendor made_by;
   status (*explain)(int error_code);
-  /// The error, if any, that what was printed before an abort() tells of. Null if the runtime never aborts.
-  status (*explain_abort)(const char* last_words);
+  /// Finds the error in what the runtime printed before it called abort(). Null if the runtime never aborts.
+  status (*explain_abort)(const char* output);
   status (*count_devices)(int& count);
   status (*describe_device)(int ordinal, device_limits& limits);
   status (*select_device)(int ordinal);
@@ -47,6 +49,7 @@ struct backend {
 
   status (*allocate)(void*& memory, std::size_t bytes);
   status (*release)(void* memory);
+  status (*free_memory)(std::size_t& bytes);
   status (*map_host_memory)(void* on_host, std::size_t bytes, void*& on_device);
   status (*unmap_host_memory)(void* on_host);
   status (*copy)(void* to, const void* from, std::size_t bytes);  // in any direction; done when it returns

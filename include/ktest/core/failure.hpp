@@ -1,4 +1,4 @@
-// One thing that went wrong, as data for the reporters.
+// A failure and a listing, as data for the reporters.
 #pragma once
 
 #include <string>
@@ -6,14 +6,20 @@
 namespace ktest::detail::core {
 
 /// Shown as "file:line: heading", with the detail indented below it. Failures that agree in place and heading are
-/// gathered into one.
+/// merged into one.
 struct failure {
   std::string file;
   int line = 0;
   std::string heading;    // one line: the assertion or directive as written, or what happened
   std::string detail{};   // any number of lines: the values, the code around the place, the remedy
   std::string thread{};   // of a device assertion: the lowest thread that failed it, and how many others did
-  bool of_check = false;  // a check was made and did not hold, which is all that a decorator can excuse
+  bool of_check = false;  // a check failed, which is the only failure that a decorator can excuse
+};
+
+/// Text that is shown below a test's result, such as generated code.
+struct listing {
+  std::string title;
+  std::string text;
 };
 
 }  // namespace ktest::detail::core

@@ -19,7 +19,7 @@ namespace ktest::detail::core {
 
 // ---- Before main: what the file holds
 
-/// What the arguments of a test's macro come to.
+/// The evaluated arguments of a test's macro.
 struct description;
 
 /// The last three are tests of generated code: the program's own, that of a source, and that of a folder's sources.
@@ -28,7 +28,7 @@ enum class test_kind { device, host, own_code, source, suite };
 struct test_entry {
   test_kind kind;
   location where;
-  const void* file;                // the same for all tests of one translation unit
+  const void* file;                // identifies the translation unit
   bool decorated;                  // `describe` adds doctest's decorators
   void (*describe)(description&);  // evaluates the arguments after the name
   void (*body)();                  // test_kind::host
@@ -37,7 +37,7 @@ struct test_entry {
 };
 
 bool register_test(const test_entry& entry, const char* name, const doctest::detail::TestSuite& suite);
-/// To the list in a typed test's name. `is_value` says that only the type's template argument is meant.
+/// Appends to the list in a typed test's name. With `is_value`, only the type's template argument is appended.
 void add_type_name(doctest::String& list, const doctest::String& type, bool is_value);
 bool register_file(const backend& table, const void* log_symbol, const char* doctest_version);
 bool register_streams();
@@ -53,16 +53,16 @@ doctest::detail::TestCase& decorated_case(description& of);
 
 // ---- Assertions on the host. A site is "line\nfile\ntext".
 
-/// Elements that are no numbers, side by side in host memory.
+/// Contiguous elements in host memory that are not numbers.
 struct object_range {
   const void* first;
   std::size_t count;
   std::size_t bytes;  // of each
-  bool is_plain;      // so that it may have come from a buffer
+  bool is_plain;      // trivially copyable and not empty, so a kernel may have left it unwritten
   doctest::String (*show)(const void* object);
 };
 
-void pass_assertion();
+void pass_assertion(const char* site);
 void fail_assertion(const char* site, bool required, const doctest::String& left, relation compared,
                     const doctest::String& right);
 void check_near(const char* site, number actual, number expected, const tolerance& allowed);
@@ -95,14 +95,21 @@ void close_sweep(sweep_plan* plan);
 std::size_t sweep_size(const sweep_plan& plan);
 launch_shape sweep_shape(const sweep_plan& plan, std::size_t index);
 
-/// These two give false, and enter nothing, when an earlier worker has run the turn already.
+/// These return false for an iteration that is skipped, because of --param or because an earlier worker has run it.
 bool enter_configuration(const sweep_plan& plan, std::size_t index);
-/// A value's `identity` is the same in every run, and seeds the data that is drawn in its turn.
-bool enter_value(const doctest::String& label, const doctest::String& text, const doctest::String& identity);
-/// Of a loop over so many seeds; a count that makes no sense ends the test.
-unsigned long long first_seed(long long count, location where);
-bool enter_seed(unsigned long long seed);
+/// `text` holds "{?}" if the value cannot be printed. `identity` is the same in every run, and seeds random data.
+bool enter_value(const doctest::String& label, const doctest::String& text, const doctest::String& identity,
+                 std::size_t index, std::size_t count);
+bool enter_seed(unsigned long long seed, std::size_t index, std::size_t count);
 void leave_iteration();
+/// Ends the test if `count` is below 1.
+unsigned long long first_seed(long long count, location where);
+void note_empty_loop(const doctest::String& label);
+/// Returns `is_entered`. doctest does not report the subcases that its filters leave out.
+bool note_subcase(bool is_entered);
+/// KTEST_REQUIRE_TRAP. Returns false if the statement has already trapped in an earlier worker.
+bool enter_required_trap();
+void leave_required_trap(const char* site);
 
 // ---- The device
 
@@ -114,19 +121,23 @@ const device_limits& current_device();
 /// False when the device refuses the launch and `may_refuse` allows that.
 bool launch_kernel(const void* kernel, const launch_shape& shape, void** arguments, bool may_refuse);
 void synchronize_device(location where);
+void before_reset(int ordinal) noexcept;
+void after_reset(int ordinal) noexcept;
 
 /// Poisoned memory between guard bytes.
 void* allocate_buffer(std::size_t count, std::size_t element_bytes, std::size_t alignment, location where);
 void release_buffer(void* elements) noexcept;
-/// Fills the whole buffer with these bytes, over and over.
+/// Makes sure that the next synchronisations check this buffer's guards, however many buffers there are.
+void watch_buffer(const void* elements);
+/// Fills the whole buffer by repeating these bytes.
 void fill_buffer(void* elements, const void* from, std::size_t bytes);
-/// Synchronises, and fails unless the buffer has so many elements.
-void prepare_read(std::size_t count, std::size_t available, location where);
+/// Synchronises, and ends the test if `count` is more than the buffer has.
+void prepare_read(const void* elements, std::size_t count, std::size_t available, location where);
 void read_buffer(void* to, const void* elements, std::size_t bytes, location where);
-/// Synchronises, and copies device memory that is no buffer's.
+/// Synchronises, and copies device memory that does not belong to a buffer.
 void read_device(void* to, const void* from, std::size_t bytes, location where);
 
-// ---- Text streams. The last holder's release closes one.
+// ---- Text streams, which are reference-counted
 
 struct stream_content {
   const char* text;  // until the next synchronisation

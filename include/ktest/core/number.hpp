@@ -17,12 +17,12 @@ struct number {
   unsigned long long bits;  // zeros above its own bytes
 };
 
-/// Side by side, in host memory.
+/// Contiguous, in host memory.
 struct number_range {
   number_type type;
   const void* first;
   std::size_t count;
-  unsigned components = 1;  // so many make one element of the test's
+  unsigned components = 1;  // the numbers in one element of a vector type
 };
 
 /// Where the runner puts the numbers that it makes: a test file's own std::vector.
@@ -30,7 +30,7 @@ struct number_sink {
   number_type type;
   unsigned components;  // of one element
   void* vector;
-  void* (*make_room)(void* vector, std::size_t count);  // gives the first element
+  void* (*make_room)(void* vector, std::size_t count);  // returns the first element
 };
 
 struct tolerance {
@@ -38,7 +38,7 @@ struct tolerance {
 
   kind what;
   double amount;    // of ulps, or of absolute error
-  double relative;  // kind::error: a further share of the expected value
+  double relative;  // kind::error: an additional fraction of the expected value
 };
 
 }  // namespace ktest::detail::core

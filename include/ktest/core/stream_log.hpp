@@ -1,6 +1,6 @@
 // Where kernels record what they write to a text stream.
 //
-// A thread has no buffer of its own, since nothing tells when it ends or how many there will be. It records each
+// A thread has no buffer of its own, since the number of threads and their lifetimes are unknown. It records each
 // operand as it is, and the host formats them, thread by thread. The records lie in mapped host memory, where they can
 // still be read after a fault and while a kernel hangs.
 #pragma once

@@ -44,7 +44,7 @@ struct texture_objects {
   unsigned long long handle = 0;
 };
 
-/// Apart from `backend`, so that only a file with textures compiles it.
+/// Separate from `backend`, so that only a file with textures compiles it.
 struct texture_backend {
   status (*largest)(int dimensions, extent& size);
   status (*create)(const texture_description& wanted, texture_objects& made);  // leaves nothing behind if it fails

@@ -24,7 +24,7 @@ KTEST_DETAIL_EITHER_SIDE inline bool are_in_order(core::number low, core::number
   return difference(high, low) >= 0;
 }
 
-/// A floating-point type takes what rounds into it: the greatest float, as people write it, is a little greater.
+/// A floating-point type accepts any bound that rounds into its range: FLT_MAX in decimal is slightly above it.
 KTEST_DETAIL_EITHER_SIDE inline bool lies_within(core::number_type type, core::number bound) {
   if (!is_finite(bound)) return false;
   if (is_floating(type)) return is_finite(round_to(type, bound));

@@ -25,12 +25,20 @@ std::vector<T> from_stored(std::vector<stored_as<T>> values) {
   }
 }
 
+template <class T>
+std::vector<stored_as<T>> download(const T* elements, std::size_t count, std::size_t available, core::location where) {
+  core::prepare_read(elements, count, available, where);
+  std::vector<stored_as<T>> values(count);
+  core::read_buffer(values.data(), elements, count * sizeof(T), where);
+  return values;
+}
+
 }  // namespace detail::data
 
 template <class T>
 class buffer {
   using location = detail::core::location;
-  /// No aggregate, or the braces of `buffer<int2>(n, {0, 0})` could be meant for it.
+  /// Not an aggregate, so that the braces in `buffer<int2>(n, {0, 0})` cannot initialise it.
   struct call_site : location {
     constexpr explicit call_site(location where) : location(where) {}
   };
@@ -76,10 +84,7 @@ class buffer {
 
   /// Synchronises, then copies the first `count` elements.
   [[nodiscard]] std::vector<T> to_host(std::size_t count, location where = location::here()) const {
-    detail::core::prepare_read(count, size_, where);
-    std::vector<stored> values(count);
-    detail::core::read_buffer(values.data(), data_, count * sizeof(T), where);
-    return detail::data::from_stored<T>(std::move(values));
+    return detail::data::from_stored<T>(detail::data::download(data_, count, size_, where));
   }
 
   [[nodiscard]] std::vector<T> to_host(location where = location::here()) const { return to_host(size_, where); }

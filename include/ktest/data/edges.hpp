@@ -1,4 +1,4 @@
-// The values of ktest::edge_values. Users' recorded results rest on them, so neither they nor their order may change.
+// The values of ktest::edge_values. Users' recorded results depend on them, so neither they nor their order may change.
 #pragma once
 
 #include <vector>

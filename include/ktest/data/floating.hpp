@@ -31,10 +31,10 @@ struct floating_format {
   [[nodiscard]] KTEST_DETAIL_EITHER_SIDE constexpr word quiet_nan() const { return infinity() | least_normal() >> 1; }
   [[nodiscard]] KTEST_DETAIL_EITHER_SIDE constexpr word magnitude(word bits) const { return bits & (sign() - 1); }
 
-  /// Counts the format's values upwards, with both zeros at 0.
+  /// The value's index among the format's values in ascending order, with both zeros at 0.
   [[nodiscard]] KTEST_DETAIL_EITHER_SIDE constexpr long long place(word bits) const {
     const auto steps = static_cast<long long>(magnitude(bits));
-    const long long negative = (bits & sign()) != 0;  // no branch, which random signs would mislead
+    const long long negative = (bits & sign()) != 0;  // branch-free, since random signs would be mispredicted
     return (steps ^ -negative) + negative;
   }
   [[nodiscard]] KTEST_DETAIL_EITHER_SIDE constexpr word at_place(long long steps) const {
@@ -55,12 +55,12 @@ KTEST_DETAIL_EITHER_SIDE inline double widen(floating_format from, word bits) {
   const word sign = (bits & from.sign()) != 0 ? wide.sign() : 0;
   const word aligned = sign | from.magnitude(bits) << (wide.fraction_bits - from.fraction_bits);
   if (from.magnitude(bits) >= from.infinity()) return same_bits<double>(aligned | wide.infinity());
-  // The product mends the exponent's bias, and normalises a subnormal.
+  // The product corrects the exponent's bias, and normalises a subnormal.
   const auto scale = static_cast<word>(2 * wide.bias() - from.bias()) << wide.fraction_bits;
   return same_bits<double>(aligned) * same_bits<double>(scale);
 }
 
-/// To the nearest value, and from a tie to the even one.
+/// Rounds to nearest, ties to even.
 KTEST_DETAIL_EITHER_SIDE inline word narrow(floating_format to, double value) {
   constexpr floating_format wide = binary64();
   const word bits = same_bits<word>(value);

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <ktest/core/backend.hpp>
@@ -31,6 +32,12 @@ struct guard_damage {
   long long last;
 };
 
+/// Reading every guard at every synchronisation would take quadratic time in a test with many buffers.
+enum class guard_scope {
+  recent,  // of the buffers that were watched last, and of one other in rotation
+  all,
+};
+
 class guarded_heap {
  public:
   explicit guarded_heap(const core::backend& backend) : backend_(backend) {}
@@ -49,7 +56,8 @@ class guarded_heap {
     const std::size_t padding = (0 - reinterpret_cast<std::uintptr_t>(base)) % layout.alignment;
     char* const start = static_cast<char*>(base) + padding + guard_bytes;
     elements = start;
-    const block& made = blocks_[start] = {layout, base, start, bytes, guard_bytes, ++serial_};
+    const block& made = blocks_[start] = {layout, base, start, bytes, guard_bytes, make_guards(guard_bytes)};
+    watch(start);
     status = fill(start, &poison, sizeof poison);
     if (status.ok()) status = write_guard(made, side::before);
     if (status.ok()) status = write_guard(made, side::after);
@@ -68,7 +76,20 @@ class guarded_heap {
   /// After a reset of the device, which has freed every block.
   void forget_all() { blocks_.clear(); }
 
-  [[nodiscard]] bool holds(const void* elements) const { return blocks_.count(elements) != 0; }
+  /// Null if there is no such buffer.
+  [[nodiscard]] const buffer_layout* find(const void* elements) const {
+    const auto found = blocks_.find(elements);
+    return found != blocks_.end() ? &found->second.layout : nullptr;
+  }
+
+  [[nodiscard]] bool empty() const { return blocks_.empty(); }
+
+  void watch(const void* elements) {
+    const void** const last = std::end(watched_) - 1;
+    const void** const place = std::find(watched_, last, elements);
+    std::copy_backward(watched_, place, place + 1);
+    watched_[0] = elements;
+  }
 
   /// Repeats a pattern over all elements.
   [[nodiscard]] core::status fill(void* elements, const void* pattern, std::size_t pattern_bytes) const {
@@ -76,13 +97,10 @@ class guarded_heap {
     if (total == 0) return {};
     // A short pattern is first repeated here, and the device doubles the rest.
     const char* const first = static_cast<const char*>(pattern);
-    std::vector<char> repeated;
+    std::string repeated;
     if (pattern_bytes < total) {
-      repeated.assign(first, first + pattern_bytes);
-      while (repeated.size() < std::min<std::size_t>(total, 1 << 16)) {
-        repeated.resize(repeated.size() * 2);
-        std::copy_n(repeated.data(), repeated.size() / 2, repeated.data() + repeated.size() / 2);
-      }
+      repeated.assign(first, pattern_bytes);
+      while (repeated.size() < std::min<std::size_t>(total, 1 << 16)) repeated += repeated;
     }
     std::size_t done = repeated.empty() ? total : std::min(total, repeated.size());
     core::status status = backend_.copy(elements, repeated.empty() ? first : repeated.data(), done);
@@ -92,14 +110,25 @@ class guarded_heap {
     return status;
   }
 
-  /// Mends what it finds, so that each stray write is reported once. The device must be idle.
-  [[nodiscard]] core::status inspect(std::vector<guard_damage>& damage) const {
-    for (const auto& [elements, each] : blocks_) {
-      for (const side which : {side::before, side::after}) {
-        if (const core::status status = inspect(each, which, damage); !status.ok()) return status;
-      }
+  /// Restores the guards that were overwritten, so that each stray write is reported once. The device must be idle.
+  [[nodiscard]] core::status check_guards(guard_scope scope, std::vector<guard_damage>& damage) {
+    core::status status;
+    const auto check = [&](const block& each) {
+      if (status.ok()) status = check_guard(each, side::before, damage);
+      if (status.ok()) status = check_guard(each, side::after, damage);
+    };
+    if (scope == guard_scope::all || blocks_.size() <= std::size(watched_)) {
+      for (const auto& [elements, each] : blocks_) check(each);
+      return status;
     }
-    return {};
+    for (const void* elements : watched_) {
+      if (const auto found = blocks_.find(elements); found != blocks_.end()) check(found->second);
+    }
+    const auto after = blocks_.upper_bound(rotation_);
+    const block& next = (after != blocks_.end() ? after : blocks_.begin())->second;
+    rotation_ = next.start;
+    check(next);
+    return status;
   }
 
  private:
@@ -111,10 +140,10 @@ class guarded_heap {
     char* start;
     std::size_t bytes;
     std::size_t guard_bytes;
-    std::uint64_t serial;
+    std::string guards;  // what the one before and the one after must hold
   };
 
-  /// A simulator stops a kernel at the very access, a read too. The guards remain for the host's copies.
+  /// The simulator stops a kernel at the bad access itself, even a read. The guards still catch the host's copies.
   void confine(const block& made) const {
     const core::simulator* const simulator = backend_.find_simulator();
     if (simulator == nullptr) return;
@@ -129,32 +158,37 @@ class guarded_heap {
     return which == side::before ? of.start - of.guard_bytes : of.start + of.bytes;
   }
 
-  /// Different for every guard, or a copy that overran two buffers alike would leave no trace. No byte is one that
-  /// small integers or the poison are made of.
-  static std::vector<unsigned char> guard_pattern(const block& of, side which) {
-    std::vector<unsigned char> pattern(of.guard_bytes);
-    std::uint64_t state = of.serial * 2 + (which == side::after ? 1 : 0);
-    for (unsigned char& byte : pattern) {
-      state = state * 6364136223846793005ULL + 1442695040888963407ULL;
-      byte = static_cast<unsigned char>(0x81 + (state >> 33) % 0x70);
+  /// Each guard is different, or a copy that overran two buffers by the same amount would go unnoticed. The bytes
+  /// avoid those of small integers and of poison.
+  std::string make_guards(std::size_t bytes_each) {
+    std::string guards(2 * bytes_each, '\0');
+    for (char& byte : guards) {
+      random_state_ = random_state_ * 6364136223846793005ULL + 1442695040888963407ULL;
+      byte = static_cast<char>(0x81 + (random_state_ >> 33) % 0x70);
     }
-    return pattern;
+    return guards;
+  }
+
+  static std::string_view guard_pattern(const block& of, side which) {
+    return {of.guards.data() + (which == side::before ? 0 : of.guard_bytes), of.guard_bytes};
   }
 
   [[nodiscard]] core::status write_guard(const block& of, side which) const {
     return backend_.copy(guard_address(of, which), guard_pattern(of, which).data(), of.guard_bytes);
   }
 
-  [[nodiscard]] core::status inspect(const block& each, side which, std::vector<guard_damage>& damage) const {
-    const std::vector<unsigned char> expected = guard_pattern(each, which);
-    std::vector<unsigned char> found(expected.size());
+  [[nodiscard]] core::status check_guard(const block& each, side which, std::vector<guard_damage>& damage) const {
+    const std::string_view expected = guard_pattern(each, which);
+    std::string found(expected.size(), '\0');
     const core::status status = backend_.copy(found.data(), guard_address(each, which), found.size());
     if (!status.ok() || found == expected) return status;
 
-    const auto first = std::mismatch(found.begin(), found.end(), expected.begin()).first - found.begin();
-    const auto last = found.rend() - std::mismatch(found.rbegin(), found.rend(), expected.rbegin()).first - 1;
-    const auto element_at = [&](long long offset_in_guard) {
-      const long long offset = guard_address(each, which) - each.start + offset_in_guard;
+    std::size_t first = 0;
+    std::size_t last = found.size() - 1;
+    while (found[first] == expected[first]) ++first;
+    while (found[last] == expected[last]) --last;
+    const auto element_at = [&](std::size_t offset_in_guard) {
+      const long long offset = guard_address(each, which) + offset_in_guard - each.start;
       const auto size = static_cast<long long>(each.layout.element_bytes);
       return offset >= 0 ? offset / size : (offset + 1) / size - 1;
     };
@@ -164,7 +198,9 @@ class guarded_heap {
 
   const core::backend& backend_;
   std::map<const void*, block> blocks_;
-  std::uint64_t serial_ = 0;
+  const void* watched_[16] = {};    // the most recent first
+  const void* rotation_ = nullptr;  // the buffer that was last checked in rotation
+  std::uint64_t random_state_ = 0;
 };
 
 }  // namespace ktest::detail::data

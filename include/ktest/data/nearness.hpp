@@ -66,13 +66,13 @@ KTEST_DETAIL_EITHER_SIDE inline core::number round_to(core::number_type type, co
   if (type.kind == value.type.kind && type.bytes == value.type.bytes) return value;
   const parts exact = parts_of(value);
   word wide = same_bits<word>(exact.rounded());
-  // Rounded twice, a long integer could land on a tie that it does not lie on. An odd last bit keeps it off.
+  // Round to odd, or the double rounding of a 64-bit integer could create a tie.
   const double lost = exact.low == 0 ? 0 : (exact.high - exact.rounded()) + exact.low;
   if (type.bytes < 8 && lost != 0) wide = ((lost < 0) != (exact.high < 0) ? wide - 1 : wide) | 1;
   return {type, narrow(format_of(type), same_bits<double>(wide))};
 }
 
-/// What the tolerance holds the actual value against. Ulps and bits are those of the actual value's type.
+/// The value that the actual one is compared with. Ulps and bits are those of the actual value's type.
 KTEST_DETAIL_EITHER_SIDE inline core::number as_expected(core::number_type actual, core::number expected,
                                                          core::tolerance allowed) {
   return allowed.what != core::tolerance::kind::error && is_floating(actual) ? round_to(actual, expected) : expected;
@@ -103,7 +103,7 @@ KTEST_DETAIL_EITHER_SIDE inline bool is_near(core::number actual, core::number g
   if (allowed.what == core::tolerance::kind::bitwise && alike) return actual.bits == expected.bits;
   const double error = absolute_error(actual, expected);
   if (same_bits<word>(error) != binary64().infinity()) return error == 0 || error <= allowed_error(expected, allowed);
-  // Two huge doubles of either sign are further apart than a double can say.
+  // The difference of two huge doubles with opposite signs overflows, so compare halves.
   const double half = magnitude_of(parts_of(expected).high) / 2;
   return magnitude_of(parts_of(actual).high) / 2 + half <= allowed.amount / 2 + allowed.relative * half;
 }

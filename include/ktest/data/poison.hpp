@@ -5,15 +5,19 @@
 
 #include <ktest/core/either_side.hpp>
 #include <ktest/core/number.hpp>
+#include <ktest/data/floating.hpp>
 
 namespace ktest::detail::data {
 
 /// Repeated, this is a quiet NaN as half, bfloat16, float and double.
 inline constexpr unsigned short poison = 0x7FFA;
 
-/// Narrower numbers have too few values for one to be set aside.
-KTEST_DETAIL_EITHER_SIDE constexpr bool is_poison(core::number value) {
-  return value.type.bytes >= 4 && value.bits == poison * 0x0001000100010001ULL >> (64 - 8 * value.type.bytes);
+/// The number's size in bytes if it has poison's bits, else 0. Integers of 1 or 2 bytes have too few values to reserve
+/// one, so they never count.
+KTEST_DETAIL_EITHER_SIDE constexpr unsigned poison_size(core::number value) {
+  const bool can_be_poison = value.type.bytes >= 4 || is_floating(value.type);
+  return can_be_poison && value.bits == poison * 0x0001000100010001ULL >> (64 - 8 * value.type.bytes) ? value.type.bytes
+                                                                                                      : 0;
 }
 
 /// An object of any type. One of an odd size may begin with either byte.

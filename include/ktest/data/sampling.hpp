@@ -1,5 +1,5 @@
-// What a texture gives at a point, by the CUDA programming guide's "Texture Fetching". The simulator has its own
-// account of that, so that each can be held against the other.
+// What a texture gives at a point, by the CUDA programming guide's "Texture Fetching". The simulator has an
+// independent implementation, so that each can be tested against the other.
 #pragma once
 
 #include <cmath>
@@ -36,7 +36,7 @@ class reference_sample {
     if (texture_.how.filter == core::filter::nearest) return at(std::floor(x));
     const double i = std::floor(x - 0.5);
     const double alpha = std::round((x - 0.5 - i) * 256) / 256;
-    // An infinite texel that has no weight must not spoil the sum.
+    // An infinite texel that has no weight must not make the sum a NaN.
     if (alpha <= 0 || alpha >= 1) return at(i + alpha);
     return (1 - alpha) * at(i) + alpha * at(i + 1);
   }

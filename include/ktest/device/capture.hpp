@@ -45,7 +45,7 @@ __host__ __device__ void capture(const T& operand, core::value& to) {
   to.kind = kind;
   to.components = count;
   if constexpr (!std::is_null_pointer_v<T>) {
-    // By way of whole words, since a copy straight to memory would go byte by byte.
+    // Copied through whole words, since a direct copy would compile to byte stores.
     constexpr unsigned bytes = size < core::value::capacity ? size : core::value::capacity;
     unsigned long long words[(bytes + 7) / 8] = {};
     __builtin_memcpy(words, static_cast<const void*>(__builtin_addressof(operand)), bytes);

@@ -1,4 +1,4 @@
-// Takes `a == b` apart, so that an assertion can show both sides: `decomposer{} <= a == b` binds to `a` first.
+// Decomposes `a == b`, so that an assertion can show both sides: `decomposer{} <= a == b` binds to `a` first.
 #pragma once
 
 #include <cstddef>
@@ -24,7 +24,7 @@ inline constexpr bool never = false;
 // Scalars are taken by value: device code cannot bind a reference to a constexpr variable of the host.
 template <class T>
 using if_scalar = std::enable_if_t<std::is_scalar_v<T>, int>;
-// Beside a pointer an integer can only be NULL or 0, which a template would no longer know for one.
+// An integer that is compared with a pointer can only be NULL or 0, but a template sees just an integer.
 template <class Left, class T>
 using if_scalar_beside =
     std::enable_if_t<std::is_scalar_v<T> && !(std::is_pointer_v<Left> && std::is_integral_v<T>), int>;
@@ -51,8 +51,8 @@ struct comparison {
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators and types
-// Qualified with && to be a better match than a library's own `template <class T> operator==(const T&, const
-// complex&)`.
+// Qualified with && to be a better match than a library's own templates, such as
+// `template <class T> operator==(const T&, const complex&)`.
 #define KTEST_DETAIL_COMPARE_WITH(op, name, parameter)                                       \
   __host__ __device__ auto operator op(parameter right)&& {                                  \
     using namespace vector_equality;                                                         \
@@ -90,7 +90,7 @@ struct operand {
   KTEST_DETAIL_COMPARE(<=, less_equal)
   KTEST_DETAIL_COMPARE(>, greater)
   KTEST_DETAIL_COMPARE(>=, greater_equal)
-  // HIP compares its vectors with a value of any type, which only a function that is no template takes precedence over.
+  // HIP compares its vectors with a value of any type, and only a non-template overload takes precedence over that.
   KTEST_DETAIL_CALLS_EITHER_SIDE
   KTEST_DETAIL_COMPARE_WITH(==, equal, same_vector)
   KTEST_DETAIL_CALLS_EITHER_SIDE
@@ -128,7 +128,7 @@ struct decomposer {
 /// The missing right side of a condition that compares nothing.
 struct no_operand {};
 
-/// Never called: its type tells what the condition gives where the user wrote it.
+/// Never called. Its return type is the type of the condition as the user wrote it.
 template <class Result>
 __host__ __device__ operand<Result>* as_written(operand<Result>) {
   return nullptr;
@@ -150,7 +150,7 @@ __host__ __device__ comparison<Left, no_operand> conclude(operand<Left> alone, o
   return {alone.left, {}, core::relation::none, static_cast<bool>(alone.left)};
 }
 
-/// One side as it was compared with the other: beside a double, 0.1f is not 0.1.
+/// One operand after the comparison's conversions: compared with a double, 0.1f is not 0.1.
 template <class Other, class T>
 __host__ __device__ decltype(auto) as_compared(const T& side) {
   if constexpr (std::is_same_v<T, float> && std::is_same_v<Other, double>) {

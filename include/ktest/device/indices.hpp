@@ -1,4 +1,4 @@
-// Where a thread stands in its warp, its group and its grid.
+// A thread's position in its warp, its group (thread block) and its grid.
 #pragma once
 
 #include <ktest/device/portability.hpp>

@@ -16,7 +16,7 @@ __device__ volatile T& uncached(T& object) {
   return object;
 }
 
-/// The text is volatile so that the loop stays one. As a block copy it takes 90 registers from every caller under -rdc.
+/// The text is volatile so that this stays a loop. As a memcpy it costs every caller 90 registers under -rdc.
 __device__ inline void describe_site(core::log_record& record, const volatile char* site, bool required) {
   KTEST_DETAIL_DO_NOT_UNROLL
   for (unsigned i = 0; i + 1 < core::log_site_bytes; ++i) {
@@ -65,18 +65,17 @@ __device__ inline KTEST_DETAIL_APART void count_failure(core::assertion_log& log
 __device__ inline KTEST_DETAIL_APART core::log_sample* claim_sample(core::assertion_log& log, unsigned slot,
                                                                     unsigned long long thread) {
   core::log_counter& counter = log.counters[slot];
-  // The second look sends away all but the lowest of the lanes that arrived together.
+  // Of the lanes that arrive together, only the lowest still finds its own rank there.
   if (atomicMax(&counter.lowest_rank, ~thread) >= ~thread || uncached(counter.lowest_rank) != ~thread) return nullptr;
   const unsigned index = atomicAdd(&counter.samples, 1U);
   return index < core::log_samples ? &log.header.records[slot].samples[index] : nullptr;
 }
 
-/// Counts a failure, and gives the sample that awaits this thread's values, if there is one. It is out of line, and
+/// Counts a failure, and returns the sample for this thread's values, if there is one. It is not inlined, and
 /// takes no values, so that an assertion adds few instructions and registers to the kernel around it.
 [[maybe_unused]] static __device__ KTEST_DETAIL_OUT_OF_LINE core::log_sample* begin_failure(const char* site,
                                                                                             bool required) {
-  // With no log, as after a reset of the device, a trap is the only way to be heard.
-  if (bound_log == nullptr) trap();
+  // With no log, as on another device, this faults. A trap would satisfy a test that expects one.
   core::assertion_log& log = in_global_memory(bound_log);
 
   const unsigned slot = claim_slot(log, site, required);
@@ -109,10 +108,11 @@ __device__ void record_failure(const char* site, bool required, const Left& left
 }
 
 __device__ inline unsigned long long take_seed() {
-  if (bound_log == nullptr) trap();
-  bound_log->header.drew = 1;
+  bound_log->header.used_seed = 1;
   return bound_log->header.seed;
 }
+
+__device__ inline unsigned poison_sizes() { return bound_log != nullptr ? bound_log->header.poison_sizes : 0; }
 
 __device__ inline void record_execution() {
   if (bound_log != nullptr) bound_log->header.checked = 1;

@@ -80,14 +80,16 @@ template <class T, class... Indices>
 using index_as_number =
     std::conditional_t<is_one_of<T, Indices...>, dim3, std::conditional_t<is_axis_of<T, Indices...>, unsigned, T>>;
 
-/// The type of a T's value. HIP's threadIdx and its kin, and in 5.2 their axes, are empty objects that convert to it.
+/// The type of a T's value. HIP's threadIdx, blockIdx, blockDim and gridDim are empty objects that convert to it, and
+/// so are their axes in HIP 5.2 and warpSize in HIP 7.
 template <class T>
-using plain = index_as_number<T, decltype(threadIdx), decltype(blockIdx), decltype(blockDim), decltype(gridDim)>;
+using plain = std::conditional_t<
+    is_one_of<T, decltype(warpSize)>, int,
+    index_as_number<T, decltype(threadIdx), decltype(blockIdx), decltype(blockDim), decltype(gridDim)>>;
 
-/// Ends the whole wave. The builtin for this never returns, which would let the compiler put it, and the recording of
-/// the failure before it, off until the other lanes are done.
+/// Ends the whole wave. The builtin for this is noreturn, which would let the compiler delay it, and the recording of
+/// the failure before it, until the other lanes have finished.
 __device__ inline void stop_thread() { asm volatile("s_endpgm"); }
-__device__ inline void trap() { __builtin_trap(); }
 
 /// clang has no builtin for it.
 __device__ unsigned long long dispatch_id() __asm__("llvm.amdgcn.dispatch.id");
@@ -108,7 +110,6 @@ template <class T>
 using plain = T;
 
 __device__ inline void stop_thread() { asm volatile("exit;"); }
-__device__ inline void trap() { __trap(); }
 
 /// Differs from one launch to the next.
 __device__ inline unsigned long long launch_number() {

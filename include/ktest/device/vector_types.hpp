@@ -1,4 +1,4 @@
-// Recognises float4, dim3, half2 and their kin by their members, and gives them the equality that they lack.
+// Recognises float4, dim3, half2 and similar types by their members, and gives them == and !=.
 #pragma once
 
 #include <type_traits>
@@ -38,7 +38,7 @@ __host__ __device__ constexpr unsigned count_components() {
 template <class T>
 inline constexpr unsigned components = count_components<T>();
 
-/// A bool whose type tells that one of the operators below gave it.
+/// A bool whose type shows that it came from one of the operators below.
 enum memberwise : bool { memberwise_false, memberwise_true };
 
 template <class T>

@@ -14,9 +14,6 @@ namespace ktest::detail::dsl {
 
 template <class T>
 using decorates = decltype(std::declval<const T&>().fill(std::declval<doctest::detail::TestCase&>()));
-template <class T>
-using lists_options = decltype(T::items);
-
 /// Never called: its type says whether a macro's arguments hold one of doctest's decorators.
 template <class... Arguments>
 std::bool_constant<(device::is_valid<decorates, Arguments> || ...)> holds_decorator(const Arguments&...);
@@ -25,9 +22,9 @@ template <class T>
 void add_launch_option(core::description& to, const T& argument) {
   if constexpr (device::is_valid<decorates, T>) {
     argument.fill(core::decorated_case(to));
-  } else if constexpr (device::is_valid<lists_options, T>) {
+  } else if constexpr (is_option<T>) {
     for (const core::option& item : argument.items) core::add_option(to, item);
-  } else {
+  } else if constexpr (!explain_wrong_option<T>()) {
     static_assert(device::never<T>,
                   "after its name a test takes options, such as ktest::group_sizes(32) or "
                   "ktest::needs(ktest::sm(80)), and doctest's decorators");

@@ -42,7 +42,7 @@ std::vector<T> generate(Fill fill) {
 
 }  // namespace detail::dsl
 
-/// So many seeded values: integers from `low` to `high`, floating-point values from `low` to just below `high`.
+/// `count` seeded values: integers from `low` to `high`, floating-point values from `low` to just below `high`.
 template <class T, class Low, class High>
 [[nodiscard]] std::vector<T> uniform(std::size_t count, Low low, High high,
                                      detail::core::location where = detail::core::location::here()) {
@@ -58,7 +58,7 @@ template <class T>
       [&](const detail::core::number_sink& to) { detail::core::count_up(to, count, where); });
 }
 
-/// So many seeded values, in runs of equal ones. The last run may be cut short.
+/// `count` seeded values, in runs of equal ones. The last run may be cut short.
 template <class T>
 [[nodiscard]] std::vector<T> runs(std::size_t count, long long min_length, long long max_length,
                                   detail::core::location where = detail::core::location::here()) {
@@ -66,7 +66,7 @@ template <class T>
       [&](const detail::core::number_sink& to) { detail::core::draw_runs(to, count, min_length, max_length, where); });
 }
 
-/// The values at which arithmetic in T tends to go wrong. No seed bears on them.
+/// The values at which arithmetic in T tends to go wrong. They do not depend on the seed.
 template <class T>
 [[nodiscard]] std::vector<T> edge_values() {
   return detail::dsl::generate<T>(detail::core::list_edge_values);

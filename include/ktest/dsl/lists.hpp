@@ -61,7 +61,7 @@ template <class... Parts, class... Next, class... Rest>
 struct combinations<combination<Parts...>, types<Next...>, Rest...>
     : joined<typename combinations<combination<Parts..., Next>, Rest...>::type...> {};
 
-/// Stands for a test's parameter while its list is told apart from the options after it, which may mention it.
+/// A placeholder for a test's parameter, used while the list is separated from the options, which may mention it.
 struct any_parameter {
   static constexpr int value = 1;
   static constexpr int size = 1;

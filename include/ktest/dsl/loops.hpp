@@ -17,14 +17,14 @@ namespace detail::dsl {
 
 struct loop_end {};
 
-/// Tells the runner where each turn begins and ends, however the loop is left.
+/// Tells the runner where each iteration begins and ends, however the loop is left.
 template <class Range>
 class loop_iterator {
  public:
   explicit loop_iterator(const Range& range) : range_(range) { enter(); }
   loop_iterator(const loop_iterator&) = delete;
   loop_iterator& operator=(const loop_iterator&) = delete;
-  // The end of a turn synchronises, which can end the test. The runner throws only when nothing else is in flight.
+  // The end of an iteration synchronises, which can end the test. The runner does not throw during unwinding.
   ~loop_iterator() noexcept(false) { leave(); }
 
   decltype(auto) operator*() const { return range_[index_]; }
@@ -81,21 +81,24 @@ class value_range {
 
   [[nodiscard]] std::size_t size() const { return values_.size(); }
   decltype(auto) operator[](std::size_t index) const { return values_[index]; }
-  [[nodiscard]] loop_iterator<value_range> begin() const { return loop_iterator<value_range>(*this); }
+  [[nodiscard]] loop_iterator<value_range> begin() const {
+    if (values_.empty()) core::note_empty_loop(label_);
+    return loop_iterator<value_range>(*this);
+  }
   [[nodiscard]] loop_end end() const { return {}; }
 
  private:
   friend loop_iterator<value_range>;
   [[nodiscard]] bool enter(std::size_t index) const {
     if constexpr (std::is_same_v<T, const char*>) {
-      return core::enter_value(label_, values_[index], values_[index]);
+      return core::enter_value(label_, values_[index], values_[index], index, size());
     } else {
-      // An address or a struct's padding differs from run to run, so there the place in the list stands in.
+      // An address or a struct's padding differs from run to run, so the index seeds the data instead.
       constexpr core::value_kind kind = device::kind_of<T>();
-      constexpr bool is_steady = (kind != core::value_kind::pointer && kind != core::value_kind::bytes) ||
+      constexpr bool is_stable = (kind != core::value_kind::pointer && kind != core::value_kind::bytes) ||
                                  device::is_valid<holds_characters, T>;
-      const doctest::String text = show<T>(values_[index]);
-      return core::enter_value(label_, text, is_steady ? text : show(index));
+      const doctest::String text = show<T, purpose::loop_value>(values_[index]);
+      return core::enter_value(label_, text, is_stable ? text : show(index), index, size());
     }
   }
 
@@ -111,20 +114,35 @@ struct seed_range {
   unsigned long long operator[](std::size_t index) const { return first + index; }
   [[nodiscard]] loop_iterator<seed_range> begin() const { return loop_iterator<seed_range>(*this); }
   [[nodiscard]] loop_end end() const { return {}; }
-  [[nodiscard]] bool enter(std::size_t index) const { return core::enter_seed(first + index); }
+  [[nodiscard]] bool enter(std::size_t index) const { return core::enter_seed(first + index, index, count); }
 };
+
+template <class T>
+constexpr std::size_t count_options() {
+  if constexpr (is_option<T>) {
+    return T::count;
+  } else {
+    return 0;
+  }
+}
+
+template <class T>
+void add_sweep_option(core::option* all, std::size_t& count, const T& given) {
+  if constexpr (is_option<T>) {
+    for (const core::option& item : given.items) all[count++] = item;
+  } else if constexpr (!explain_wrong_option<T>()) {
+    static_assert(device::never<T>, "after its kernel ktest::sweep takes options, such as ktest::group_sizes(32)");
+  }
+}
 
 }  // namespace detail::dsl
 
 /// The configurations that the options ask for, and that both the device and the kernel allow.
 template <class... Parameters, class... Options>
 [[nodiscard]] detail::dsl::sweep_range sweep(void (*kernel)(Parameters...), const Options&... options) {
-  detail::core::option all[(Options::count + ... + 1)];
+  detail::core::option all[(detail::dsl::count_options<Options>() + ... + 1)];
   std::size_t count = 0;
-  [[maybe_unused]] const auto append = [&](const auto& list) {
-    for (const detail::core::option& item : list.items) all[count++] = item;
-  };
-  (append(options), ...);
+  (detail::dsl::add_sweep_option(all, count, options), ...);
   return detail::dsl::sweep_range(detail::core::open_sweep(detail::launch::address_of(kernel), all, count));
 }
 
@@ -140,7 +158,7 @@ template <class Text, class Container>
   return detail::dsl::value_range<element>(detail::dsl::text_of(label), std::begin(values), std::end(values));
 }
 
-/// So many seeds, from that of the run on. The data that is drawn in a turn comes from its seed.
+/// `count` seeds, starting at the run's. Each iteration generates its random data from its own seed.
 [[nodiscard]] inline detail::dsl::seed_range seeds(long long count,
                                                    detail::core::location where = detail::core::location::here()) {
   return {detail::core::first_seed(count, where), static_cast<std::size_t>(count)};

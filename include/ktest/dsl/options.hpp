@@ -6,6 +6,7 @@
 
 #include <ktest/core/option.hpp>
 #include <ktest/device/portability.hpp>
+#include <ktest/device/vector_types.hpp>
 #include <ktest/launch/config.hpp>
 
 namespace ktest {
@@ -28,13 +29,52 @@ struct names_group_sizes {};
 template <std::size_t Count>
 struct group_options : options<Count>, names_group_sizes {};
 
+template <class T>
+using lists_options = decltype(T::items);
+
+template <class T>
+inline constexpr bool is_option = device::is_valid<lists_options, T>;
+
+/// For a T that is not an option: fails with advice if it is a common mistake, and returns whether it did.
+template <class T>
+constexpr bool explain_wrong_option() {
+  constexpr bool is_family = std::is_same_v<T, core::group_family>;
+  constexpr bool is_size = std::is_integral_v<T> || std::is_same_v<T, dim3>;
+  constexpr bool is_requirement = std::is_same_v<T, core::requirement>;
+  static_assert(!is_family,
+                "a family of sizes is not an option by itself: write ktest::group_sizes(ktest::whole_warps)");
+  static_assert(!is_size, "a size is not an option by itself: write ktest::group_sizes(32) or ktest::grid(32)");
+  static_assert(!is_requirement, "a requirement is not an option by itself: write ktest::needs(ktest::sm(80))");
+  static_assert(!std::is_function_v<T>, "an option is a call, with its parentheses: write ktest::cooperative()");
+  return is_family || is_size || is_requirement || std::is_function_v<T>;
+}
+
+/// The value as a T. A default one if it does not convert, so that the caller's static_assert is the only error.
+template <class T, class Given>
+constexpr T if_valid([[maybe_unused]] Given value) {
+  if constexpr (std::is_convertible_v<Given, T>) {
+    return value;
+  } else {
+    return {};
+  }
+}
+
 template <class Size>
 constexpr core::extent extent_of(Size size) {
   if constexpr (std::is_integral_v<Size> || std::is_enum_v<Size>) {
     return {static_cast<long long>(size), 1, 1};
   } else {
-    return launch::to_extent(size);
+    static_assert(std::is_convertible_v<Size, dim3>,
+                  "a size is an integer or a dim3: write ktest::group_sizes(32, dim3(8, 8))");
+    return launch::to_extent(if_valid<dim3>(size));
   }
+}
+
+template <class Requirement>
+constexpr core::option needs_option(Requirement needed) {
+  static_assert(std::is_convertible_v<Requirement, core::requirement>,
+                "ktest::needs takes requirements: write ktest::needs(ktest::sm(80), ktest::warp(32))");
+  return {option_kind::needs, {}, {}, if_valid<core::requirement>(needed)};
 }
 
 template <class Size>
@@ -64,20 +104,20 @@ constexpr detail::dsl::group_options<1 + sizeof...(Rest)> group_sizes(First firs
   return {{{detail::dsl::group_option(first), detail::dsl::group_option(rest)...}}, {}};
 }
 
-/// So many groups: a number or a dim3.
+/// The number of groups in the grid: an integer or a dim3.
 template <class Size>
 constexpr detail::dsl::options<1> grid(Size groups) {
   return {{{detail::dsl::option_kind::grid, detail::dsl::extent_of(groups)}}};
 }
 
-/// Enough groups, at least one, for so many threads: a number, or a dim3 that is covered axis by axis.
+/// Enough groups, at least one, for this many threads: an integer, or a dim3 that is covered axis by axis.
 template <class Size>
 constexpr detail::dsl::options<1> cover(Size threads) {
   using detail::dsl::option_kind;
   return {{{std::is_class_v<Size> ? option_kind::cover_axes : option_kind::cover, detail::dsl::extent_of(threads)}}};
 }
 
-/// So much dynamic shared memory for each group.
+/// Dynamic shared memory for each group.
 template <class Size>
 constexpr detail::dsl::options<1> shared_bytes(Size bytes) {
   return {{{detail::dsl::option_kind::shared_bytes, {static_cast<long long>(bytes)}}}};
@@ -92,7 +132,7 @@ constexpr detail::dsl::options<1> shared_per_thread(int count = 1) {
 /// A cooperative launch, in which the whole grid can synchronise.
 constexpr detail::dsl::options<1> cooperative() { return {{{detail::dsl::option_kind::cooperative}}}; }
 
-/// The kernel has to trap or fail an assert() in every configuration.
+/// The kernel must trap or fail an assert() in every configuration. On the host, KTEST_REQUIRE_TRAP is more exact.
 constexpr detail::dsl::options<1> expect_trap() { return {{{detail::dsl::option_kind::trap}}}; }
 
 constexpr detail::dsl::time_limit timeout(double seconds) {
@@ -100,9 +140,9 @@ constexpr detail::dsl::time_limit timeout(double seconds) {
 }
 
 /// Skips the test where one of these is not met.
-template <class... Rest>
-constexpr detail::dsl::options<1 + sizeof...(Rest)> needs(detail::core::requirement first, Rest... rest) {
-  return {{{detail::dsl::option_kind::needs, {}, {}, first}, {detail::dsl::option_kind::needs, {}, {}, rest}...}};
+template <class First, class... Rest>
+constexpr detail::dsl::options<1 + sizeof...(Rest)> needs(First first, Rest... rest) {
+  return {{detail::dsl::needs_option(first), detail::dsl::needs_option(rest)...}};
 }
 
 inline constexpr detail::core::requirement nvidia{detail::dsl::requirement_kind::nvidia};

@@ -1,9 +1,9 @@
-// ktest::random: seeded data inside kernels, which the host can work out too.
+// ktest::random: seeded data inside kernels, which the host can compute too.
 #pragma once
 
 #include <ktest/core/harness.hpp>
 #include <ktest/data/bounds.hpp>
-#include <ktest/data/spread.hpp>
+#include <ktest/data/distributions.hpp>
 #include <ktest/device/log.hpp>
 #include <ktest/dsl/generators.hpp>
 
@@ -19,10 +19,10 @@ __host__ __device__ T random_numbers(data::word key, data::word index, core::num
   for (unsigned each = 0; has_bounds && each < scalars_in<T>; ++each) {
     data::word bits = data::random_bits(key, index * scalars_in<T> + each);
     if constexpr (data::is_floating(type)) {
-      bits = data::floating_spread(data::format_of(type), data::parts_of(low).rounded(),
-                                   data::parts_of(high).rounded())(bits);
+      bits = data::uniform_reals(data::format_of(type), data::parts_of(low).rounded(),
+                                 data::parts_of(high).rounded())(bits);
     } else {
-      bits = data::integer_spread{type, data::whole_part(low), data::whole_part(high) - data::whole_part(low)}(bits);
+      bits = data::uniform_integers{type, data::whole_part(low), data::whole_part(high) - data::whole_part(low)}(bits);
     }
     __builtin_memcpy(reinterpret_cast<char*>(&result) + std::size_t{each} * type.bytes, &bits, type.bytes);
   }
@@ -31,7 +31,8 @@ __host__ __device__ T random_numbers(data::word key, data::word index, core::num
 
 }  // namespace detail::dsl
 
-/// Value number `index` of the test's seed, spread as ktest::uniform's are. The same in every kernel and on the host.
+/// Value number `index` of the test's seed, distributed like ktest::uniform's. The same in every kernel and on the
+/// host.
 KTEST_DETAIL_CALLS_EITHER_SIDE
 template <class T, class Low, class High>
 [[nodiscard]] __host__ __device__ T random(unsigned long long index, Low low, High high) {

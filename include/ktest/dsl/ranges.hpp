@@ -29,24 +29,20 @@ using has_size = decltype(std::size(std::declval<const Range&>()));
 template <class T>
 inline constexpr bool is_range = device::is_valid<has_size, T> && device::components<T> == 0;
 template <class Range>
-using lies_side_by_side = std::enable_if_t<std::is_pointer_v<decltype(std::data(std::declval<const Range&>()))>>;
+using is_contiguous = std::enable_if_t<std::is_pointer_v<decltype(std::data(std::declval<const Range&>()))>>;
 template <class Range>
-using lies_on_device =  // as Thrust's vectors do, whose iterators would fetch one element at a time
+using is_on_device =  // as Thrust's vectors do, whose iterators would fetch one element at a time
     std::enable_if_t<std::is_pointer_v<decltype(std::declval<const Range&>().data().get())>>;
 
-/// The elements, copied only if they are not side by side on the host already.
+/// The elements, copied only if they are not already contiguous in host memory.
 template <class Range>
 decltype(auto) on_host(const Range& range, [[maybe_unused]] core::location where) {
   using element = element_of<Range>;
   if constexpr (std::is_same_v<Range, buffer<element>>) {
-    if constexpr (std::is_same_v<element, bool>) {
-      return on_host(range.to_host(where), where);
-    } else {
-      return range.to_host(where);
-    }
-  } else if constexpr (device::is_valid<lies_side_by_side, Range>) {
+    return data::download<element>(range.data(), range.size(), range.size(), where);
+  } else if constexpr (device::is_valid<is_contiguous, Range>) {
     return range;
-  } else if constexpr (device::is_valid<lies_on_device, Range>) {
+  } else if constexpr (device::is_valid<is_on_device, Range>) {
     std::vector<stored_as<element>> copy(range.size());
     core::read_device(copy.data(), range.data().get(), copy.size() * sizeof(element), where);
     return copy;
@@ -65,7 +61,8 @@ core::number_range as_numbers(const Range& elements) {
 template <class Range>
 core::object_range as_objects(const Range& elements) {
   using element = element_of<Range>;
-  return {std::data(elements), std::size(elements), sizeof(element), std::is_trivially_copyable_v<element>,
+  return {std::data(elements), std::size(elements), sizeof(element),
+          std::is_trivially_copyable_v<element> && !std::is_empty_v<element>,
           [](const void* object) { return show(*static_cast<const element*>(object)); }};
 }
 

@@ -24,6 +24,17 @@ using holds_comparable_elements =  // in host memory, where they have addresses
 template <class T>
 using has_enumerator_names = decltype(enumerator_name(std::declval<T>()));
 
+namespace tuples {
+using std::get;
+template <class T>
+using has_members = std::enable_if_t<(std::tuple_size<T>::value > 0),
+                                     decltype(get<std::tuple_size<T>::value - 1>(std::declval<const T&>()))>;
+}  // namespace tuples
+
+/// A pair, a tuple, or another type with std::tuple_size and a free get<I>.
+template <class T>
+inline constexpr bool is_tuple = device::is_valid<tuples::has_members, T>;
+
 template <class T>
 inline constexpr bool is_text = std::is_convertible_v<const T&, const char*> || device::is_valid<holds_characters, T>;
 
@@ -45,26 +56,43 @@ doctest::String show_captured(const T& operand) {
   return core::value_text(captured);
 }
 
-template <class T>
+/// The text of a loop's value must be the same in every run, since --param selects by it. So it has "{?}" where that
+/// of an operand has an address or raw bytes.
+enum class purpose { operand, loop_value };
+
+template <class T, purpose For = purpose::operand>
 doctest::String show(const T& operand);
 
-template <class Container>
+template <purpose For, class Container>
 doctest::String show_elements(const Container& elements) {
   constexpr std::size_t most = 16;
   doctest::String text = "{";
   std::size_t count = 0;
   for (auto element = elements.begin(); element != elements.end(); ++element, ++count) {
     if (count > 0 && count < most) text += ", ";
-    if (count < most) text += show<typename Container::value_type>(*element);
+    if (count < most) text += show<typename Container::value_type, For>(*element);
   }
   if (count > most) text += ", and " + show(count - most) + " more";
   return text + "}";
 }
 
-template <class T>
-doctest::String show(const T& operand) {
+template <purpose For, class Tuple, std::size_t... Index>
+doctest::String show_tuple([[maybe_unused]] const Tuple& members, std::index_sequence<Index...>) {
+  using std::get;
+  doctest::String text = "(";
+  ((text += (Index > 0 ? ", " : "") + show<std::decay_t<std::tuple_element_t<Index, Tuple>>, For>(get<Index>(members))),
+   ...);
+  return text + ")";
+}
+
+template <class T, purpose For>
+doctest::String show([[maybe_unused]] const T& operand) {
   if constexpr (std::is_same_v<T, device::no_operand>) {
     return {};
+  } else if constexpr (For == purpose::loop_value && std::is_same_v<T, const char*>) {
+    return operand != nullptr ? core::quoted_text(operand, __builtin_strlen(operand)) : "nullptr";
+  } else if constexpr (For == purpose::loop_value && std::is_pointer_v<T>) {
+    return operand != nullptr ? "{?}" : "nullptr";
   } else if constexpr (device::is_valid<has_enumerator_names, T>) {
     return enumerator_name(operand);
   } else if constexpr (device::kind_of<T>() != core::value_kind::bytes) {
@@ -72,15 +100,20 @@ doctest::String show(const T& operand) {
   } else if constexpr (device::is_valid<holds_characters, T>) {
     return core::quoted_text(operand.data(), operand.size());
   } else if constexpr (device::is_valid<holds_elements, T>) {
-    return show_elements(operand);
+    return show_elements<For>(operand);
   } else {
-    const doctest::String text = doctest::toString(operand);
-    const bool use_bytes = std::is_trivially_copyable_v<T> && text == "{?}";
-    return use_bytes ? show_captured(operand) : text;
+    doctest::String text = doctest::toString(operand);
+    if (text != "{?}") return text;
+    if constexpr (is_tuple<T>) {
+      return show_tuple<For>(operand, std::make_index_sequence<std::tuple_size<T>::value>{});
+    } else {
+      return For == purpose::operand && std::is_trivially_copyable_v<T> ? show_captured(operand) : text;
+    }
   }
 }
 
-/// Where two containers part, which the elements that are shown may not reach. Empty for anything else.
+/// The first difference between two containers, which may lie beyond the elements that are shown. Empty for anything
+/// else.
 template <class Left, class Right>
 doctest::String show_difference(const Left& left, const Right& right) {
   if constexpr (std::is_same_v<Left, Right> && device::is_valid<holds_comparable_elements, Left> &&

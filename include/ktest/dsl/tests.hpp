@@ -11,7 +11,7 @@
 
 namespace ktest::detail::dsl {
 
-/// Its address stands for this translation unit.
+/// Its address identifies this translation unit.
 static const bool this_file =
     core::register_file(backend::table, static_cast<const void*>(&device::bound_log), DOCTEST_VERSION_STR);
 
@@ -21,7 +21,7 @@ template <unsigned long long>
 struct file_local;
 }  // namespace
 
-/// Names a test alike in the host's and the device's pass, which __COUNTER__ does not, even when two share a line.
+/// Gives a test the same name in the host pass and the device pass, unlike __COUNTER__, even if two share a line.
 __host__ __device__ constexpr unsigned long long identify(const char* text, unsigned long long line) {
   unsigned long long hash = line;
   for (; *text != '\0'; ++text) hash = (hash ^ static_cast<unsigned char>(*text)) * 0x100000001b3;
@@ -83,6 +83,12 @@ __global__ void device_test() {
                          KTEST_DETAIL_REGISTER(::ktest::detail::core::test_kind::host, describe_launch, \
                                                test::ktest_body, nullptr, __VA_ARGS__))
 // NOLINTEND(bugprone-macro-parentheses)
+
+// As doctest defines it, but the runner also learns of a subcase that the filters leave out.
+#undef DOCTEST_SUBCASE
+#define DOCTEST_SUBCASE(name) KTEST_DETAIL_SUBCASE(DOCTEST_ANONYMOUS(ktest_subcase_), name)
+#define KTEST_DETAIL_SUBCASE(subcase, name) \
+  if (const doctest::detail::Subcase subcase(name, __FILE__, __LINE__); ::ktest::detail::core::note_subcase(subcase))
 
 /// KTEST_DEVICE(name, options...) { body }: every thread runs the body, once for each configuration.
 #define KTEST_DEVICE(...) KTEST_DETAIL_DEVICE_TEST(KTEST_DETAIL_TEST(#__VA_ARGS__), __VA_ARGS__)

@@ -1,4 +1,4 @@
-// KTEST_CHECK_TEXT: a string against the expectations that generated code is held to.
+// KTEST_CHECK_TEXT: checks a string with the same expectations as generated code.
 #pragma once
 
 #include <cstddef>

@@ -8,6 +8,7 @@
 #include <ktest/core/harness.hpp>
 #include <ktest/core/number.hpp>
 #include <ktest/data/nearness.hpp>
+#include <ktest/data/poison.hpp>
 #include <ktest/device/log.hpp>
 #include <ktest/dsl/assertions.hpp>
 #include <ktest/dsl/ranges.hpp>
@@ -39,7 +40,12 @@ __host__ __device__ core::tolerance to_tolerance(Tolerance allowed) {
 template <class Actual, class Expected>
 __device__ void check_near_on_device(const char* site, Actual actual, Expected expected, core::tolerance allowed) {
   device::record_execution();
-  if (data::makes_sense(allowed) && data::is_near(to_number(actual), to_number(expected), allowed)) return;
+  const core::number ours = to_number(actual);
+  const core::number theirs = to_number(expected);
+  if (data::makes_sense(allowed) && data::is_near(ours, theirs, allowed)) {
+    const unsigned poisoned = data::poison_size(ours) | data::poison_size(theirs);
+    if (poisoned == 0 || (poisoned & device::poison_sizes()) == 0) return;
+  }
   device::record_failure(site, false, actual, allowed, expected);
 }
 
@@ -101,7 +107,7 @@ void check_near(const char* site, const Actual& actual, const Expected& expected
 
 }  // namespace detail::dsl
 
-/// At most so many steps of the actual value's type from the expected value, once that is rounded to the type.
+/// At most `count` steps of the actual value's type from the expected value, once that is rounded to the type.
 __host__ __device__ constexpr detail::core::tolerance ulps(double count) {
   return {detail::dsl::tolerance_kind::ulps, count, 0};
 }
@@ -121,7 +127,7 @@ __host__ __device__ constexpr detail::dsl::relative_error relative(double error)
 
 }  // namespace ktest
 
-/// KTEST_CHECK_NEAR(actual, expected, tolerance) records both values if they are too far apart, and goes on.
+/// KTEST_CHECK_NEAR(actual, expected, tolerance) records both values if they are too far apart, and continues.
 #define KTEST_CHECK_NEAR(...) \
   ::ktest::detail::dsl::check_near(KTEST_DETAIL_SITE("KTEST_CHECK_NEAR(" #__VA_ARGS__ ")"), __VA_ARGS__)
 

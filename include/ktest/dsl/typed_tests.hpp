@@ -124,7 +124,8 @@ inline void* operator new(std::size_t /*bytes*/, ktest::detail::dsl::no_place /*
             decltype(::ktest::detail::dsl::holds_decorator(KTEST_DETAIL_LIST_AND_OPTIONS(__VA_ARGS__)))::value,   \
             nullptr,                                                                                              \
             nullptr,                                                                                              \
-            nullptr},                                                                                             \
+            nullptr,                                                                                              \
+            {__BASE_FILE__, KTEST_DETAIL_ARCHITECTURES}},                                                         \
         name, doctest_detail_test_suite_ns::getCurrentTestSuite());                                               \
   }();                                                                                                            \
   template <class parameter>                                                                                      \

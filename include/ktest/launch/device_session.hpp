@@ -1,4 +1,4 @@
-// One process's use of one device: its log, its buffers, and what a synchronisation finds.
+// One process's use of one device: its assertion log, its buffers, and what a synchronisation finds.
 #pragma once
 
 #include <utility>
@@ -11,12 +11,13 @@
 
 namespace ktest::detail::launch {
 
-struct findings {
+struct sync_result {
   log_content log;
   std::vector<data::guard_damage> damage;
   core::status error;
   bool was_reset = false;
-  bool context_lost = false;  // the error stays, and only a new process can use the device again
+  bool is_capturing = false;  // a stream capture is open, so the device could not be awaited or read
+  bool context_lost = false;  // the error is sticky, and only a new process can use the device again
 };
 
 class device_session {
@@ -32,27 +33,30 @@ class device_session {
   /// Before each test, since the one before may have chosen another device.
   [[nodiscard]] core::status select() const { return backend_.select_device(ordinal_); }
 
-  /// Waits for the device, and takes all that has gone wrong since the last time.
-  [[nodiscard]] findings collect() {
-    findings found;
+  /// Waits for the device, and takes everything that has gone wrong since the last call.
+  [[nodiscard]] sync_result collect(data::guard_scope guards) {
+    sync_result found;
     found.error = backend_.take_pending_error();
-    if (const core::status waited = backend_.wait(); !waited.ok()) found.error = waited;
-    // Which errors stay differs between runtimes and versions, so the device is simply asked again.
+    const core::status waited = backend_.wait();
+    found.is_capturing = waited.kind == core::error_kind::capturing;
+    if (found.is_capturing) return found;
+    if (!waited.ok()) found.error = waited;
+    // Which errors are sticky differs between runtimes and versions, so the device is simply asked again.
     found.context_lost = !found.error.ok() && !backend_.wait().ok();
     if (found.context_lost) {
-      found.log.failures = log_.salvage();
+      found.log.failures = log_.peek();
       return found;
     }
 
     core::status status;
     if (log_.was_reset()) {
-      found.log.failures = log_.salvage();
+      found.log.failures = log_.peek();
       heap_.forget_all();
       found.was_reset = true;
       status = log_.open();
     }
     if (status.ok()) status = log_.take(found.log);
-    if (status.ok()) status = heap_.inspect(found.damage);
+    if (status.ok()) status = heap_.check_guards(guards, found.damage);
     if (!status.ok()) {
       found.error = status;
       found.context_lost = true;

@@ -22,7 +22,7 @@ struct target {
   std::function<int(int threads, std::size_t shared_bytes)> resident_groups;
 };
 
-/// Stays at the largest value instead of overflowing, which is beyond every limit.
+/// Saturates instead of overflowing, so that the result still exceeds every limit.
 [[nodiscard]] inline long long saturating_product(long long left, long long right) {
   long long product = 0;
   return __builtin_mul_overflow(left, right, &product) ? LLONG_MAX : product;
@@ -32,7 +32,7 @@ struct target {
   return saturating_product(saturating_product(size.x, size.y), size.z);
 }
 
-/// The launch that a request comes to with this group.
+/// The launch that the request gives for this group shape.
 [[nodiscard]] inline core::launch_shape shape_for(const request& wanted, const core::extent& group) {
   const auto groups = [](long long threads, long long each) { return threads <= 0 ? 1 : (threads - 1) / each + 1; };
   core::extent grid = wanted.grid.size;

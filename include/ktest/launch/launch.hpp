@@ -27,53 +27,96 @@ struct device_description {
   std::size_t memory_bytes;
 };
 
-template <class T>
-inline constexpr bool is_buffer = false;
-template <class T>
-inline constexpr bool is_buffer<buffer<T>> = true;
-
-template <class Argument>
-decltype(auto) pass(Argument&& argument) {
-  if constexpr (is_buffer<std::decay_t<Argument>>) {
-    return argument.data();
-  } else {
-    return std::forward<Argument>(argument);
-  }
-}
-
 // As in a direct call, `2.0` may stand for a float and `1` for a size_t; here they are no longer known to be literals.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wconversion"
 #pragma GCC diagnostic ignored "-Wsign-conversion"
 #pragma GCC diagnostic ignored "-Wfloat-conversion"
 
-template <class... Parameters, class... Arguments>
-bool launch_with(void (*kernel)(Parameters...), const config& cfg, bool may_refuse, Arguments&&... arguments) {
-  static_assert(sizeof...(Parameters) == sizeof...(Arguments), "the kernel takes another number of arguments");
-  const auto launch_converted = [&](Parameters... converted) {
-    void* addresses[] = {static_cast<void*>(&converted)..., nullptr};
-    return core::launch_kernel(address_of(kernel), to_shape(cfg), addresses, may_refuse);
+template <class Given>
+struct passed {
+  using type = Given;
+  static Given&& of(Given&& given) { return std::forward<Given>(given); }
+};
+
+/// A buffer is passed as its pointer.
+template <class Buffer>
+struct passed_buffer {
+  using type = decltype(std::declval<Buffer&>().data());
+  static type of(const Buffer& given) {
+    core::watch_buffer(given.data());
+    return const_cast<type>(given.data());
+  }
+};
+
+template <class T>
+inline constexpr bool is_buffer = false;
+template <class T>
+inline constexpr bool is_buffer<buffer<T>> = true;
+
+template <class Given>
+using passing =
+    std::conditional_t<is_buffer<std::decay_t<Given>>, passed_buffer<std::remove_reference_t<Given>>, passed<Given>>;
+
+/// One argument of a kernel, converted to its parameter's type.
+template <class Parameter>
+struct converted {
+  using argument = converted;
+  struct not_a_pointer {
+    explicit not_a_pointer() = default;
   };
-  return launch_converted(pass(std::forward<Arguments>(arguments))...);
-}
+
+  Parameter value;
+
+  template <class Given, std::enable_if_t<std::is_convertible_v<typename passing<Given>::type, Parameter>, int> = 0>
+  converted(Given&& given)
+      : value(passing<Given>::of(std::forward<Given>(given))) {}  // NOLINT(bugprone-forwarding-reference-overload)
+
+  /// For NULL and 0, which a template sees only as integers.
+  converted(std::conditional_t<std::is_pointer_v<Parameter>, std::nullptr_t, not_a_pointer>) : value() {}
+};
 
 #pragma GCC diagnostic pop
+
+/// Not deduced from the call.
+template <class Parameter>
+using argument_for = typename converted<Parameter>::argument;
+
+template <class... Parameters>
+bool launch_with(void (*kernel)(Parameters...), const config& cfg, bool may_refuse, argument_for<Parameters>&... each) {
+  void* addresses[] = {static_cast<void*>(&each.value)..., nullptr};
+  return core::launch_kernel(address_of(kernel), to_shape(cfg), addresses, may_refuse);
+}
 
 }  // namespace detail::launch
 
 using outcome = detail::launch::outcome;
 
 /// Launches, passing buffers as pointers, then synchronises. A launch that the device refuses ends the test.
-template <class... Parameters, class... Arguments>
-void launch(void (*kernel)(Parameters...), const config& cfg, Arguments&&... arguments) {
-  detail::launch::launch_with(kernel, cfg, false, std::forward<Arguments>(arguments)...);
+template <class... Parameters>
+void launch(void (*kernel)(Parameters...), const config& cfg, detail::launch::argument_for<Parameters>... arguments) {
+  detail::launch::launch_with(kernel, cfg, false, arguments...);
 }
 
-/// The same, but a refusal is an answer.
-template <class... Parameters, class... Arguments>
-[[nodiscard]] outcome try_launch(void (*kernel)(Parameters...), const config& cfg, Arguments&&... arguments) {
-  const bool ran = detail::launch::launch_with(kernel, cfg, true, std::forward<Arguments>(arguments)...);
-  return ran ? outcome::ok : outcome::refused;
+/// The same, but returns whether the device refused the launch.
+template <class... Parameters>
+[[nodiscard]] outcome try_launch(void (*kernel)(Parameters...), const config& cfg,
+                                 detail::launch::argument_for<Parameters>... arguments) {
+  return detail::launch::launch_with(kernel, cfg, true, arguments...) ? outcome::ok : outcome::refused;
+}
+
+// These two only give a clearer error.
+template <class... Parameters, class... Arguments,
+          std::enable_if_t<sizeof...(Parameters) != sizeof...(Arguments), int> = 0>
+void launch(void (*)(Parameters...), const config&, Arguments&&...) {
+  static_assert(sizeof...(Parameters) == sizeof...(Arguments), "the kernel takes another number of arguments");
+}
+
+template <class... Parameters, class... Arguments,
+          std::enable_if_t<sizeof...(Parameters) != sizeof...(Arguments), int> = 0>
+outcome try_launch(void (*kernel)(Parameters...), const config& cfg, Arguments&&... arguments) {
+  launch(kernel, cfg, arguments...);
+  return outcome::refused;
 }
 
 /// Waits for the device, and turns its errors, failed assertions and damaged guard bytes into failures.

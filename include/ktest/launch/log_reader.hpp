@@ -18,13 +18,13 @@ namespace ktest::detail::launch {
 struct failed_assertion {
   std::string site;
   bool required = false;
-  std::optional<core::log_sample> lowest;  // missing when a fault cut the thread short
+  std::optional<core::log_sample> lowest;  // missing when a fault stopped the thread first
   std::optional<core::log_counter> count;  // missing when device memory can no longer be read
 };
 
 struct log_content {
   bool checked = false;
-  bool drew = false;
+  bool used_seed = false;
   bool overflowed = false;
   std::vector<failed_assertion> failures;
 };
@@ -40,7 +40,7 @@ class log_reader {
 
   [[nodiscard]] core::status open() {
     void* records_on_device = nullptr;
-    witness_ = nullptr;
+    bound_symbol_ = nullptr;
     core::status status = backend_.map_host_memory(records_->slots, sizeof *records_, records_on_device);
     if (status.ok()) status = backend_.allocate(log_, sizeof(core::assertion_log));
     if (!status.ok()) return status;
@@ -49,7 +49,7 @@ class log_reader {
 
     for (const void* symbol : symbols_) {
       status = backend_.write_symbol(symbol, static_cast<const void*>(&log_), sizeof log_);
-      if (status.ok()) witness_ = symbol;
+      if (status.ok()) bound_symbol_ = symbol;
       // A file with no code for this device launches nothing, and the test that tries is told so.
       if (!status.ok() && status.kind != core::error_kind::no_code) return status;
     }
@@ -58,13 +58,19 @@ class log_reader {
 
   /// Whether the device was reset since open(), which has freed the log and everything else.
   [[nodiscard]] bool was_reset() const {
-    return witness_ != nullptr && backend_.was_reset(witness_, log_, sizeof(core::assertion_log));
+    return bound_symbol_ != nullptr && backend_.was_reset(bound_symbol_, log_, sizeof(core::assertion_log));
   }
 
   /// For ktest::random. The log must be empty, or else have this seed already.
   [[nodiscard]] core::status set_seed(unsigned long long seed) {
     if (std::exchange(empty_header_.seed, seed) == seed) return {};
     return backend_.copy(log_, &empty_header_, sizeof empty_header_);
+  }
+
+  /// Kernels may be running, so this writes only its own field.
+  [[nodiscard]] core::status set_poison_sizes(unsigned sizes) {
+    if (std::exchange(empty_header_.poison_sizes, sizes) == sizes) return {};
+    return backend_.copy(static_cast<char*>(log_) + offsetof(core::log_header, poison_sizes), &sizes, sizeof sizes);
   }
 
   /// For ktest::test_stream(). The log must be empty.
@@ -77,31 +83,31 @@ class log_reader {
   [[nodiscard]] core::status take(log_content& content) {
     core::log_header header{};
     core::status status = backend_.copy(&header, log_, sizeof header);
-    if (!status.ok() || (header.checked == 0 && header.drew == 0)) return status;
+    if (!status.ok() || (header.checked == 0 && header.used_seed == 0)) return status;
     content.checked = header.checked != 0;
-    content.drew = header.drew != 0;
+    content.used_seed = header.used_seed != 0;
     content.overflowed = header.overflowed != 0;
     if (header.failed == 0) return backend_.copy(log_, &empty_header_, sizeof empty_header_);
 
-    std::vector<core::log_counter> counters(core::log_sites);
-    status = backend_.copy(counters.data(), static_cast<char*>(log_) + offsetof(core::assertion_log, counters),
+    core::log_counter counters[core::log_sites];
+    status = backend_.copy(counters, static_cast<char*>(log_) + offsetof(core::assertion_log, counters),
                            sizeof(core::assertion_log::counters));
-    content.failures = read_records(status.ok() ? counters.data() : nullptr);
+    content.failures = read_records(status.ok() ? counters : nullptr);
     return status.ok() ? clear() : status;
   }
 
-  /// What can be known with no call to the runtime: after a fault, or while a kernel hangs.
-  [[nodiscard]] std::vector<failed_assertion> salvage() const { return read_records(nullptr); }
+  /// Reads the failures without a call to the runtime, so it works after a fault and while a kernel hangs.
+  [[nodiscard]] std::vector<failed_assertion> peek() const { return read_records(nullptr); }
 
  private:
-  /// Our own memory and not the runtime's, which a reset of the device would take from under salvage().
+  /// Not allocated by the runtime, or a reset of the device would free it while peek() may still need it.
   struct alignas(65536) record_pages {
     core::log_record slots[core::log_sites];
   };
 
   [[nodiscard]] core::status clear() {
     std::memset(records_->slots, 0, sizeof records_->slots);
-    std::vector<char> empty(sizeof(core::assertion_log));
+    std::string empty(sizeof(core::assertion_log), '\0');
     std::memcpy(empty.data(), &empty_header_, sizeof empty_header_);
     return backend_.copy(log_, empty.data(), empty.size());
   }
@@ -124,7 +130,7 @@ class log_reader {
 
   const core::backend& backend_;
   std::vector<const void*> symbols_;
-  const void* witness_ = nullptr;  // one of them that is bound
+  const void* bound_symbol_ = nullptr;  // one of them that points at the log
   void* log_ = nullptr;
   std::unique_ptr<record_pages> records_ = std::make_unique<record_pages>();
   core::log_header empty_header_{};

@@ -20,7 +20,7 @@ struct omission {
 
 struct plan {
   std::vector<core::launch_shape> shapes;
-  /// Each size that was named outright and does not fit, and the smallest of each family of which nothing fits.
+  /// Each size that was named explicitly and does not fit, and the smallest of each family of which nothing fits.
   std::vector<omission> omitted;
 };
 
@@ -40,7 +40,7 @@ struct plan {
 
 /// The sizes at which kernels tend to go wrong: tiny, odd, around a warp, partial warps, and at the limit.
 [[nodiscard]] inline std::vector<core::extent> default_groups(const target& on, const request& wanted) {
-  // Residency does not fall evenly with the size, so the limit is found by trying.
+  // Occupancy is not monotonic in the group size, so the limit is found by search.
   long long limit = std::min(thread_limit(on, wanted), on.device.max_group.x);
   while (limit > 1 && find_excess(on, shape_for(wanted, {limit}))) --limit;
 
@@ -61,7 +61,7 @@ struct plan {
   const long long warp = on.device.warp_size;
   const long long limit = thread_limit(on, wanted);
   const core::extent& axes = on.device.max_group;
-  // As long on its last axis as the limit allows, beside so many threads on the others.
+  // The last axis is as long as the limit allows, given the sizes of the other two.
   const auto longest = [&](long long others, long long axis) { return std::max(std::min(limit / others, axis), 2LL); };
 
   std::vector<core::extent> groups;

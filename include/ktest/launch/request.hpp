@@ -30,7 +30,7 @@ struct request {
   return text;
 }
 
-/// Why an option can make sense on no device.
+/// Why an option is invalid on every device, or nothing.
 [[nodiscard]] inline std::optional<std::string> find_mistake(const core::option& option) {
   using kind = core::option::kind;
   const auto at_least = [&](long long least, const char* name, const char* rule) -> std::optional<std::string> {

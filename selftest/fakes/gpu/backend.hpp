@@ -6,6 +6,8 @@
 // FAKE_GPU chooses the device: unset for one much like a real one, "small", "none" or "broken".
 #pragma once
 
+#include <malloc.h>
+
 #include <cstdlib>
 #include <cstring>
 #include <functional>
@@ -32,6 +34,7 @@ struct kernel_record {
 };
 
 inline int lasting_error = 0;
+inline std::size_t allocated_bytes = 0;
 
 inline std::map<const void*, kernel_record>& kernels() {
   static std::map<const void*, kernel_record> known;
@@ -86,7 +89,7 @@ inline const core::device_limits& limits() {
                                          {100, 100, 100},
                                          4096,
                                          1,
-                                         1 << 20,
+                                         1 << 24,
                                          false,
                                          false,
                                          false};
@@ -98,7 +101,7 @@ inline core::status explain(int code) {
   switch (code) {
     case 0: return {kind::none, "cudaSuccess", "no error"};
     case cudaErrorInvalidValue: return {kind::refused, "cudaErrorInvalidValue", "invalid argument"};
-    case out_of_memory: return {kind::other, "cudaErrorMemoryAllocation", "out of memory"};
+    case out_of_memory: return {kind::out_of_memory, "cudaErrorMemoryAllocation", "out of memory"};
     case no_device: return {kind::no_device, "cudaErrorNoDevice", "no device"};
     case illegal_address: return {kind::other, "cudaErrorIllegalAddress", "an illegal memory access"};
     case launch_failure: return {kind::trapped, "cudaErrorLaunchFailure", "unspecified launch failure"};
@@ -172,8 +175,10 @@ inline core::status copy(void* to, const void* from, std::size_t bytes) {
 }
 
 inline core::status allocate(void*& memory, std::size_t bytes) {
-  if (lasting_error != 0 || bytes > limits().memory_bytes) return answer(out_of_memory);
-  return answer(::posix_memalign(&memory, 256, bytes) == 0 ? 0 : out_of_memory);
+  if (lasting_error != 0 || bytes > limits().memory_bytes - allocated_bytes) return answer(out_of_memory);
+  if (::posix_memalign(&memory, 256, bytes) != 0) return answer(out_of_memory);
+  allocated_bytes += ::malloc_usable_size(memory);
+  return answer();
 }
 
 }  // namespace fake_gpu
@@ -214,7 +219,12 @@ inline constexpr core::backend table{
     [] { return fake_gpu::answer(); },
     fake_gpu::allocate,
     [](void* memory) {
+      fake_gpu::allocated_bytes -= ::malloc_usable_size(memory);
       std::free(memory);
+      return fake_gpu::answer();
+    },
+    [](std::size_t& bytes) {
+      bytes = fake_gpu::limits().memory_bytes - fake_gpu::allocated_bytes;
       return fake_gpu::answer();
     },
     [](void* on_host, std::size_t /*bytes*/, void*& on_device) {

@@ -92,7 +92,6 @@ using plain = T;
 using runtime_error = ::cudaError_t;
 
 inline void stop_thread() { throw fake_gpu::thread_exit{}; }
-inline void trap() { __trap(); }
 template <class T>
 T& in_global_memory(T* object) {
   return *object;

@@ -60,6 +60,16 @@ hipError_t hipGetDeviceCount(int* count) {
 
 hipError_t hipSetDevice(int ordinal) { return answer(ordinal == 0 ? hipSuccess : hipErrorInvalidDevice); }
 
+hipError_t hipGetDevice(int* ordinal) {
+  *ordinal = 0;
+  return answer();
+}
+
+hipError_t hipMemGetInfo(std::size_t* free, std::size_t* total) {
+  *free = *total = memory_bytes;
+  return answer();
+}
+
 hipError_t hipGetDeviceProperties(hipDeviceProp_t* device, int) {
   *device = {};
   std::snprintf(device->name, sizeof device->name, "Stand-in for HIP on the CPU");

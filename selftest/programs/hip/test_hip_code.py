@@ -249,3 +249,24 @@ class FromClang19(OwnKernels, TestCase):
             peers = results_of(*stand_in(peer), example("waves"))
             self.assertEqual(*([(result.status, re.findall("in lane.*", result.text)) for result in results.values()]
                                for results in [ours, peers]))
+
+
+class WarpSizeOfHip7(TestCase):
+    def test_an_assertion_takes_it_as_a_number(self) -> None:
+        folder = self.tree({"test.hip": """
+            #include <hip/hip_runtime_api.h>
+            #define warpSize warp_size_of_hip_5
+            #include <hip/hip_runtime.h>
+            #undef warpSize
+            __device__ static constexpr struct {
+              __device__ operator int() const noexcept { return 64; }
+            } warpSize{};
+            #include <ktest/ktest.hpp>
+            KTEST_DEVICE("lanes") {
+              using recorded = ktest::detail::device::plain<std::decay_t<decltype(warpSize)>>;
+              static_assert(std::is_same_v<recorded, int>);
+              KTEST_CHECK(warpSize == ktest::warp_size());
+              KTEST_CHECK_NEAR(warpSize, 64, ktest::ulps(32));
+            }"""})
+        succeed("env", "HIP_PLATFORM=amd", "hipcc", "-std=c++17", "--offload-arch=gfx90a", "-I", SOURCE / "include",
+                "-fsyntax-only", folder / "test.hip")

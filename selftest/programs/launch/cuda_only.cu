@@ -138,7 +138,7 @@ KTEST_HOST("fails before a reset") {
   KTEST_REQUIRE_SUCCESS(cudaDeviceReset());
 }
 
-KTEST_HOST("fails with no log after a reset") {
+KTEST_HOST("fails right after a reset") {
   KTEST_REQUIRE_SUCCESS(cudaDeviceReset());
   check_small<<<1, 44>>>();
 }

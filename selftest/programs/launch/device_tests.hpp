@@ -145,7 +145,7 @@ KTEST_DEVICE("stops where shared memory ends",
 KTEST_DEVICE("is too large to cooperate", ktest::cooperative(), ktest::grid(1000000)) { KTEST_CHECK(false); }
 
 KTEST_DEVICE("needs what is there", ktest::needs(ktest::nvidia, ktest::warp(32), ktest::textures),
-             ktest::needs(ktest::sm(50), ktest::memory(1 << 21))) {
+             ktest::needs(ktest::sm(50), ktest::memory(1 << 25))) {
   KTEST_CHECK(ktest::warp_size() == 32);
 }
 KTEST_DEVICE("needs real hardware", ktest::needs(ktest::hardware)) { KTEST_CHECK(ktest::rank() >= 0); }

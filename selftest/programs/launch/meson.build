@@ -46,6 +46,22 @@ foreach name, rdc : {'cuda_only': [], 'cuda_only_rdc': ['-rdc=true']}
   )
 endforeach
 
+false_passes = executable(
+  'false_passes',
+  'false_passes.cu',
+  dependencies: ktest_main_dep,
+  cuda_args: launch_args,
+  override_options: cuda_options,
+)
+launching_programs += false_passes
+test(
+  'false passes',
+  python,
+  args: [harness, 'test_false_passes'],
+  depends: executable('false_passes_sim', objects: false_passes.extract_all_objects(recursive: true), kwargs: twin),
+  kwargs: whole_program,
+)
+
 simulated_programs += executable(
   'findings_sim',
   'findings.cu',
@@ -53,4 +69,4 @@ simulated_programs += executable(
   kwargs: twin,
 )
 
-test('launch', python, args: [harness, 'test_launch'], depends: on_fake_gpu, kwargs: whole_program)
+test('launch', python, args: [harness, 'test_launch'], depends: on_fake_gpu, suite: 'quick', kwargs: whole_program)

@@ -1,4 +1,4 @@
-// The runner's pure parts: the command line, escapes, records, values as text, and resuming after a trap.
+// The runner's pure parts: the command line, escapes, records, values as text, and resuming after a trap or a fault.
 #include <doctest/doctest.h>
 
 #include <cstring>
@@ -9,20 +9,28 @@
 #include <vector>
 
 #include <ktest/runner/cli/command_line.hpp>
-#include <ktest/runner/execution/turns.hpp>
-#include <ktest/runner/execution/value_text.hpp>
-#include <ktest/runner/isolation/record.hpp>
-#include <ktest/runner/report/escape.hpp>
+#include <ktest/runner/execution/iteration_stack.hpp>
+#include <ktest/runner/format/escape.hpp>
+#include <ktest/runner/format/value_text.hpp>
+#include <ktest/runner/report/events.hpp>
 
 namespace {
 
 using namespace ktest::detail;
-using namespace ktest::detail::runner;
+using namespace ktest::detail::runner::cli;
+using namespace ktest::detail::runner::execution;
+using namespace ktest::detail::runner::format;
+using namespace ktest::detail::runner::report;
 
 settings read(std::vector<std::string> arguments, const std::map<std::string, std::string>& variables = {}) {
   arguments.insert(arguments.begin(), "program");
-  return read_settings(
-      arguments, [&](const char* name) { return variables.count(name) != 0 ? variables.at(name).c_str() : nullptr; });
+  static std::map<std::string, std::string> environment;
+  environment = variables;
+  settings result;
+  read_settings(
+      arguments, [](const char* name) { return environment.count(name) != 0 ? environment.at(name).c_str() : nullptr; },
+      result);
+  return result;
 }
 
 std::string random_bytes(std::mt19937& engine) {
@@ -103,6 +111,8 @@ TEST_CASE("a value that makes no sense is an error that quotes it") {
                             "--reporters=xml",
                             "--compile-only=maybe",
                             "--test",
+                            "--param=n",
+                            "--abort-after=-1",
                             "-tc=",
                             "--order-by=size",
                             "--first=one",
@@ -137,7 +147,7 @@ TEST_CASE("a shell word is quoted only as far as it must be") {
 
 TEST_CASE("records arrive whole however their bytes are split") {
   std::mt19937 engine(2);
-  std::vector<record> sent(300, {record_kind::failed});
+  std::vector<record> sent(300, {failed.kind});
   std::string stream;
   for (record& each : sent) {
     for (auto count = engine() % 4; count > 0; --count) each.fields.push_back(random_bytes(engine));
@@ -148,22 +158,30 @@ TEST_CASE("records arrive whole however their bytes are split") {
   for (std::size_t start = 0, length = 0; start < stream.size(); start += length) {
     length = engine() % 40;
     reader.bytes() += stream.substr(start, length);
-    while (const auto next = reader.next()) REQUIRE(next->fields == sent.at(received++).fields);
+    for (record next; reader.next(next);) REQUIRE(next.fields == sent.at(received++).fields);
   }
   CHECK(received == sent.size());
 }
 
-TEST_CASE("what is no record is refused") {
-  std::string overlong_field = encode({record_kind::noted, {"text"}});
+TEST_CASE("a corrupt record is refused") {
+  std::string overlong_field = encode(noted("text"));
   overlong_field[6] = 99;
   for (const std::string& bytes : {std::string("ok 1\n"), overlong_field}) {
     record_reader reader;
+    record next;
     reader.bytes() = bytes;
-    CHECK_THROWS_AS(static_cast<void>(reader.next()), garbled_record);
+    CHECK_THROWS_AS(static_cast<void>(reader.next(next)), corrupt_record);
   }
-  const record odd{record_kind::left, {"7"}};
-  CHECK_THROWS_AS(static_cast<void>(odd.text(1)), garbled_record);
-  CHECK_THROWS_AS(static_cast<void>(odd.enumerator(0, turn_end::abandoned)), garbled_record);
+  CHECK_THROWS_AS(static_cast<void>(listed.read({listed.kind, {"only a title"}})), corrupt_record);
+  CHECK_THROWS_AS(static_cast<void>(left.read({left.kind, {"seven"}})), corrupt_record);
+  CHECK_THROWS_AS(static_cast<void>(suppressed.read({suppressed.kind, {"999999999999", "1"}})), corrupt_record);
+}
+
+TEST_CASE("a payload is read as it was written") {
+  const device_loss read_back = lost_device.read(lost_device({true, false, {3, {1, 2}, {{}, {4, SIZE_MAX}}}}));
+  CHECK((read_back.ends_loops && !read_back.continues && read_back.from.repetition == 3));
+  CHECK(read_back.from.after == iteration_path{1, 2});
+  CHECK(read_back.from.faults == std::vector<iteration_path>{{}, {4, SIZE_MAX}});
 }
 
 TEST_CASE("narrow numbers keep their sign and their special values") {
@@ -174,31 +192,67 @@ TEST_CASE("narrow numbers keep their sign and their special values") {
   CHECK(text_of(kind::floating, std::uint16_t{0x0001}) == "5.9604645e-08");
   CHECK(text_of(kind::floating, std::uint16_t{0x8000}) == "-0");
   CHECK(text_of(kind::floating, std::uint16_t{0xFC00}) == "-inf");
-  CHECK(text_of(kind::floating, std::uint16_t{0x7FFA}) == "nan");
+  CHECK(text_of(kind::floating, std::uint16_t{0x7FFF}) == "nan");
+  CHECK(text_of(kind::floating, std::uint16_t{0x7FFA}) == "unwritten");
   CHECK(text_of(kind::bfloat16, std::uint16_t{0xC049}) == "-3.140625");
   CHECK(text_of(kind::floating, 1.0000001F) == "1.0000001");
 }
 
-TEST_CASE("workers that each die at their first trap run every turn once between them") {
-  std::multiset<turn_path> run;
-  turn_path resume_after;
-  // Two loops of three turns, one inside the other, and each inner turn traps.
-  const auto first_trap = [](turn_stack& turns) -> turn_path {
-    for (int outer = 0; outer < 3; ++outer) {
-      if (!turns.enter(true, false)) continue;
-      for (int inner = 0; inner < 3; ++inner) {
-        if (turns.enter(false, false)) return turns.path();
-      }
-      CHECK_FALSE(turns.owes_trap());
-      turns.leave();
-    }
-    return {};
-  };
-  for (int worker = 0; worker < 20; ++worker) {
-    turn_stack turns(resume_after);
-    resume_after = first_trap(turns);
-    if (resume_after.empty()) break;
-    run.insert(resume_after);
+namespace {
+
+/// A test of random nested loops, in which some iterations fault after their inner loops.
+struct looping_test {
+  unsigned seed;
+  std::multiset<iteration_path> reported{};  // each iteration, when it ends outside a replay
+  std::set<iteration_path> faulted{};
+
+  [[nodiscard]] unsigned choose(const iteration_path& path, unsigned count) const {
+    std::mt19937 engine(seed);
+    for (const std::size_t step : path) engine.seed(engine() + static_cast<unsigned>(step));
+    return static_cast<unsigned>(engine() % count);
   }
-  CHECK(run == std::multiset<turn_path>{{0, 0}, {0, 1}, {0, 2}, {1, 0}, {1, 1}, {1, 2}, {2, 0}, {2, 1}, {2, 2}});
+
+  /// Throws the resume point at a fault. With `iterations` null it only lists the iterations.
+  void run_loops(iteration_stack* iterations, const iteration_path& outer) {
+    for (std::size_t loop = 1; outer.size() < 6 && loop <= choose(outer, 2) + (outer.empty() ? 1 : 0); ++loop) {
+      for (std::size_t index = 0; index < 3; ++index) {
+        iteration_path path = outer;
+        path.insert(path.end(), {loop, index});
+        if (iterations != nullptr) iterations->announce(index, "");
+        if (iterations != nullptr && !iterations->enter(index, iteration_stack::trap::unexpected)) continue;
+        run_loops(iterations, path);
+        if (iterations == nullptr || !iterations->is_replaying()) reported.insert(path);
+        if (iterations == nullptr) continue;
+        if (choose(path, 5) == 0) {
+          REQUIRE(faulted.insert(path).second);
+          throw iterations->resume_point(true);
+        }
+        iterations->leave();
+      }
+    }
+  }
+};
+
+}  // namespace
+
+TEST_CASE("workers that each die at their first fault report every iteration once between them") {
+  std::size_t faults = 0;
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    CAPTURE(seed);
+    looping_test whole{seed};
+    whole.run_loops(nullptr, {});
+    looping_test resumed{seed};
+    for (resume_point from;;) {
+      iteration_stack iterations(from);
+      try {
+        resumed.run_loops(&iterations, {});
+        break;
+      } catch (const resume_point& next) {
+        from = next;
+      }
+    }
+    REQUIRE(resumed.reported == whole.reported);
+    faults += resumed.faulted.size();
+  }
+  CHECK(faults > 30);
 }

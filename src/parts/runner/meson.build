@@ -1,1 +1,1 @@
-main_parts += files('hot_main.cpp')
+main_parts += files('doctest.cpp', 'execution.cpp', 'hot_data.cpp', 'main.cpp', 'supervisor.cpp')

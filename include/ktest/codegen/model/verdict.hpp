@@ -7,7 +7,6 @@
 #include <vector>
 
 #include <ktest/core/failure.hpp>
-#include <ktest/core/result.hpp>
 
 namespace ktest::detail::codegen {
 inline namespace model {

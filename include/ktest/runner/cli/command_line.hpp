@@ -2,10 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <functional>
 #include <iterator>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,9 +12,9 @@
 #include <ktest/runner/cli/settings.hpp>
 #include <ktest/support/text.hpp>
 
-namespace ktest::detail::runner {
+namespace ktest::detail::runner::cli {
 
-using environment = std::function<const char*(const char* name)>;
+using environment = const char* (*)(const char* name);
 
 struct argument {
   std::string name;  // without its dashes
@@ -63,38 +61,57 @@ inline void apply_doctest_flag(settings& to, const doctest_flag& flag, const std
   }
 }
 
-/// `arguments` begins with the program. A flag hides its environment variable.
-[[nodiscard]] inline settings read_settings(const std::vector<std::string>& arguments, const environment& variable) {
-  settings result;
-  result.program = arguments.empty() ? "ktest" : arguments.front();
-  std::set<const own_flag*> seen;
-  std::string source;
-  try {
-    for (std::size_t i = 1; i < arguments.size(); ++i) {
-      source = arguments[i];
-      const argument given = split_argument(source);
-      if (const own_flag* const own = find_flag(own_flags, given.name)) {
-        own->apply(result, value_of(given, own->value));
-        seen.insert(own);
-      } else if (const doctest_flag* const other = find_flag(doctest_flags, given.name)) {
-        apply_doctest_flag(result, *other, value_of(given, value_name(*other)));
-      } else {
-        throw usage_error("unknown flag; --help lists them");
-      }
-    }
-    for (const own_flag& flag : own_flags) {
-      const char* const value = variable(variable_of(flag).c_str());
-      if (value == nullptr || *value == '\0' || seen.count(&flag) != 0) continue;
-      source = variable_of(flag) + "=" + value;
-      flag.apply(result, value);
-    }
-  } catch (const usage_error& error) {
-    throw usage_error(source + ": " + error.what());
+/// Returns false if there is no such flag of ktest's own.
+inline bool apply_own_flag(settings& to, const argument& given) {
+  if (const own_flag* const own = find_flag(own_flags, given.name)) {
+    own->apply(to, value_of(given, own->value));
+    return true;
   }
-  if (result.compile_only && result.require_gpu) {
-    throw usage_error("--compile-only launches nothing and --require-gpu demands launches: drop one, or its variable");
+  for (const core::simulator_setting& each : core::simulator_settings) {
+    if (given.name != flag_of(each)) continue;
+    to.simulator[each.name] = value_of(given, each.value_name);
+    return true;
   }
-  return result;
+  return false;
 }
 
-}  // namespace ktest::detail::runner
+/// `arguments` begins with the program. A flag overrides its environment variable. It reads on after an error, so that
+/// `to` knows of --out wherever that stands, and then throws the first error.
+inline void read_settings(const std::vector<std::string>& arguments, environment variable, settings& to) {
+  to.program = arguments.empty() ? "ktest" : arguments.front();
+  std::string first_error;
+  const auto attempt = [&](const std::string& source, const auto& read) {
+    try {
+      read();
+    } catch (const usage_error& error) {
+      if (first_error.empty()) first_error = source + ": " + error.what();
+    }
+  };
+
+  std::vector<std::string> given_flags;
+  for (std::size_t i = 1; i < arguments.size(); ++i) {
+    attempt(arguments[i], [&] {
+      const argument given = split_argument(arguments[i]);
+      const own_flag* const own = find_flag(own_flags, given.name);
+      given_flags.push_back(own != nullptr ? std::string(own->name) : given.name);
+      if (apply_own_flag(to, given)) return;
+      const doctest_flag* const other = find_flag(doctest_flags, given.name);
+      if (other == nullptr) throw usage_error("unknown flag; --help lists them");
+      apply_doctest_flag(to, *other, value_of(given, value_name(*other)));
+    });
+  }
+  const auto read_variable = [&](const std::string& flag) {
+    const char* const value = variable(variable_of(flag).c_str());
+    if (value == nullptr || *value == '\0' || std::count(given_flags.begin(), given_flags.end(), flag) != 0) return;
+    attempt(variable_of(flag) + "=" + value, [&] { apply_own_flag(to, {flag, value}); });
+  };
+  for (const own_flag& flag : own_flags) read_variable(std::string(flag.name));
+  for (const core::simulator_setting& each : core::simulator_settings) read_variable(flag_of(each));
+
+  if (!first_error.empty()) throw usage_error(first_error);
+  if (to.compile_only && to.require_gpu) {
+    throw usage_error("--compile-only launches nothing and --require-gpu demands launches: drop one, or its variable");
+  }
+}
+
+}  // namespace ktest::detail::runner::cli

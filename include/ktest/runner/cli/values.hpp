@@ -1,4 +1,4 @@
-// Reads the values of flags. A reader throws a usage_error that says what it takes; the parser adds whose value it was.
+// Reads the values of flags. A reader throws a usage_error that says what it takes; the parser adds the flag.
 #pragma once
 
 #include <algorithm>
@@ -14,7 +14,7 @@
 #include <ktest/support/text.hpp>
 #include <ktest/support/words.hpp>
 
-namespace ktest::detail::runner {
+namespace ktest::detail::runner::cli {
 
 [[nodiscard]] inline bool read_switch(std::string_view value) {
   if (value == "1" || value == "true" || value == "yes" || value == "on") return true;
@@ -54,6 +54,11 @@ namespace ktest::detail::runner {
     groups.push_back({axes[0], axes[1], axes[2]});
   }
   return groups;
+}
+
+[[nodiscard]] inline std::string read_param(const std::string& value) {
+  if (!support::contains(value, "=")) throw usage_error("it takes a loop's label and one of its values, as in n=1000");
+  return value;
 }
 
 [[nodiscard]] inline report_format read_format(std::string_view value) {
@@ -106,4 +111,4 @@ inline void read_shard(std::string_view value, settings& into) {
   }
 }
 
-}  // namespace ktest::detail::runner
+}  // namespace ktest::detail::runner::cli

@@ -1,27 +1,28 @@
 // Whether this process has a device, and its session on it once a test wants one.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
-#include <utility>
+#include <vector>
 
 #include <ktest/core/backend.hpp>
 #include <ktest/core/limits.hpp>
 #include <ktest/launch/device_session.hpp>
 #include <ktest/runner/cli/settings.hpp>
-#include <ktest/runner/execution/failures.hpp>
-#include <ktest/runner/observer.hpp>
-#include <ktest/runner/registry.hpp>
+#include <ktest/runner/execution/simulation.hpp>
+#include <ktest/runner/format/failures.hpp>
+#include <ktest/runner/report/events.hpp>
 #include <ktest/support/text.hpp>
 
-namespace ktest::detail::runner {
+namespace ktest::detail::runner::execution {
 
 class device_access {
  public:
-  device_access(const registry& program, settings run) : program_(program), run_(std::move(run)) {}
+  device_access(const registry& program, const cli::settings& run) : program_(program), run_(run) {}
 
   /// Asks the driver the first time, and makes no context.
-  [[nodiscard]] const device_report& report() {
+  [[nodiscard]] const report::device_report& report() {
     if (report_) return *report_;
     report_ = probe();
     const bool is_gpu = report_->what == state::ready && limits_.hardware;
@@ -52,16 +53,20 @@ class device_access {
                "run without --no-isolation"};
   }
 
+  /// Whether it is a simulator that knows which memory was never written.
+  [[nodiscard]] bool tracks_writes() const { return tracks_writes_; }
+
   [[nodiscard]] const core::device_limits& limits() const { return limits_; }
 
-  [[nodiscard]] static device_report cannot_start(const core::status& error) {
-    return {state::broken, "the device cannot be used: " + error_text(error) + "; --compile-only does without it"};
+  [[nodiscard]] static report::device_report cannot_start(const core::status& error) {
+    return {state::broken,
+            "the device cannot be used: " + format::error_text(error) + "; --compile-only does without it"};
   }
 
  private:
-  using state = device_report::state;
+  using state = report::device_report::state;
 
-  [[nodiscard]] device_report probe() {
+  [[nodiscard]] report::device_report probe() {
     if (run_.compile_only) return {state::absent, "--compile-only"};
     if (program_.backend == nullptr) return {state::unneeded, ""};
     if (program_.conflict != nullptr) return {state::broken, program_.conflict};
@@ -76,14 +81,17 @@ class device_access {
     }
     if (status.ok()) status = program_.backend->describe_device(run_.device, limits_);
     if (!status.ok()) return cannot_start(status);
-    return {state::ready, std::string(limits_.name) + " (" + architecture_of(limits_) + ")"};
+    const std::vector<std::string> disabled = disabled_checks();
+    tracks_writes_ = find_simulator() != nullptr && std::count(disabled.begin(), disabled.end(), "uninit") == 0;
+    return {state::ready, std::string(limits_.name) + " (" + format::architecture_of(limits_) + ")"};
   }
 
   const registry& program_;
-  settings run_;
-  std::optional<device_report> report_;
+  const cli::settings& run_;
+  std::optional<report::device_report> report_;
   core::device_limits limits_;
+  bool tracks_writes_ = false;
   std::optional<launch::device_session> session_;
 };
 
-}  // namespace ktest::detail::runner
+}  // namespace ktest::detail::runner::execution

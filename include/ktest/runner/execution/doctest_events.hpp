@@ -2,82 +2,81 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <exception>
-#include <sstream>
 #include <string>
+#include <utility>
 
-#include <ktest/runner/doctest_implementation.hpp>
-#include <ktest/runner/execution/failures.hpp>
+#include <ktest/runner/execution/assertions.hpp>
+#include <ktest/runner/execution/doctest_bridge.hpp>
 #include <ktest/runner/execution/running_test.hpp>
 #include <ktest/support/text.hpp>
 
-namespace ktest::detail::runner {
-
-/// A line for each INFO and CAPTURE in scope.
-[[nodiscard]] inline std::string logged_context() {
-  std::ostringstream text;
-  for (int i = 0; i < doctest::IReporter::get_num_active_contexts(); ++i) {
-    text << "\nwith ";
-    doctest::IReporter::get_active_contexts()[i]->stringify(&text);
-  }
-  return text.str();
-}
+namespace ktest::detail::runner::execution {
 
 struct forwarding_reporter : quiet_reporter {
   explicit forwarding_reporter(const doctest::ContextOptions&) {}
 
   void log_assert(const doctest::AssertData& assertion) override {
     const bool can_fail = (assertion.m_at & doctest::assertType::is_warn) == 0;
-    if (can_fail) current_test->record.check();
+    if (can_fail) pass_check(current_test::find(), assertion.m_expr);
     if (!assertion.m_failed) return;
-
-    // doctest words it as "CHECK( a == b ) is NOT correct!", and puts the values on further lines.
-    std::ostringstream stream;
-    doctest::fulltext_log_assert_to_stream(stream, assertion);
-    const std::string text = stream.str();
-    const std::size_t heading_end = std::min(text.find('\n'), text.find(" THREW "));
-    const core::failure failure =
-        failure_at({assertion.m_file, assertion.m_line}, text.substr(0, heading_end),
-                   std::string(support::trim(text.substr(std::min(heading_end, text.size())))) + logged_context());
-    report(failure, can_fail);
+    const std::string text = assertion_text(assertion);
+    const std::size_t heading_end = std::min({text.find('\n'), text.find(" THREW "), text.size()});
+    forward(failure_at({assertion.m_file, assertion.m_line}, text.substr(0, heading_end),
+                       std::string(support::trim(text.substr(heading_end)))),
+            can_fail);
   }
 
   void log_message(const doctest::MessageData& message) override {
     const bool fails = (message.m_severity & doctest::assertType::is_warn) == 0;
-    report(failure_at({message.m_file, message.m_line}, fails ? "FAIL" : "MESSAGE",
-                      message.m_string.c_str() + logged_context()),
-           fails);
+    forward(failure_at({message.m_file, message.m_line}, fails ? "FAIL" : "MESSAGE", message.m_string.c_str()), fails);
   }
 
   void test_case_exception(const doctest::TestCaseException& exception) override {
+    running_test& test = *current_test::find();
     // A subcase announces an exception that passes through it; it is reported once it has been caught.
     if (std::uncaught_exceptions() > 0) return;
-    // Thrust and its like throw the error that comes with a finding.
-    if (current_test->has_fresh_finding()) return;
+    // Libraries such as Thrust throw the error that comes with a finding.
+    if (test.has_fresh_finding) return;
     std::string detail = exception.error_string.c_str();
+    if (support::contains(detail, "bad_alloc")) test.lacked_memory = true;
     for (int i = get_num_stringified_contexts() - 1; i >= 0; --i) {
       detail.append("\nwith ").append(get_stringified_contexts()[i].c_str());
     }
-    current_test->record.fail_by_exception(
-        failed_check(failure_at(current_test->self.where(), "the test threw an exception", detail)));
+    const core::failure failure = failed_check(failure_at(test.where(), "the test threw an exception", detail));
+    if (test.accept(failure)) test.record.fail_by_exception(failure);
   }
 
-  void test_case_reenter(const doctest::TestCaseData&) override { current_test->draws.restart(); }
+  void test_case_reenter(const doctest::TestCaseData&) override {
+    current_test::find()->random.restart();
+    // doctest 2.4 would otherwise retry forever a body that now stops before it reaches the next subcase.
+    if (!std::exchange(has_entered_subcase_, false)) end_case_after_next_run();
+  }
 
   void subcase_start(const doctest::SubcaseSignature& subcase) override {
-    current_test->turns.note_subcase();
-    current_test->record.enter({core::iteration::kind::subcase, "", subcase.m_name.c_str()});
+    running_test& test = *current_test::find();
+    has_entered_subcase_ = true;
+    test.iterations.note_subcase();
+    test.selected.enter_subcase(subcase.m_name.c_str());
+    test.record.enter({report::iteration::kind::subcase, "", subcase.m_name.c_str()});
   }
 
-  void subcase_end() override { current_test->record.leave(); }
+  void subcase_end() override {
+    running_test& test = *current_test::find();
+    test.selected.leave_subcase(test.record.leave());
+  }
 
  private:
-  static void report(const core::failure& failure, bool fails) {
-    if (fails) return current_test->fail(failed_check(failure));
-    current_test->record.tell(&observer::noted, place_text({failure.file.c_str(), failure.line}) + ": " +
-                                                    failure.heading + "\n" + support::indent(failure.detail, "  "));
+  static void forward(const core::failure& bare, bool fails) {
+    const core::failure failure = with_context(bare);
+    running_test* const test = current_test::find();
+    if (fails && report_failed_check(test, failed_check(failure))) end_case_at_this_check();
+    if (fails || test == nullptr) return;
+    test->record.note(format::place_text({failure.file.c_str(), failure.line}) + ": " + failure.heading + "\n" +
+                      support::indent(failure.detail, "  "));
   }
+
+  bool has_entered_subcase_ = false;  // in the current run of the body
 };
 
-}  // namespace ktest::detail::runner
+}  // namespace ktest::detail::runner::execution

@@ -12,14 +12,13 @@
 #include <ktest/core/number.hpp>
 #include <ktest/data/bounds.hpp>
 #include <ktest/data/edges.hpp>
-#include <ktest/data/sequences.hpp>
-#include <ktest/data/uniform.hpp>
-#include <ktest/runner/execution/number_text.hpp>
+#include <ktest/data/generate.hpp>
 #include <ktest/runner/execution/running_test.hpp>
+#include <ktest/runner/format/number_text.hpp>
 
-namespace ktest::detail::runner {
+namespace ktest::detail::runner::execution {
 
-/// One call of a generator, which ends the test if it cannot be served.
+/// One call of a generator, which ends the test if its arguments are impossible.
 struct data_request {
   running_test& test;
   const core::number_sink& to;
@@ -28,42 +27,46 @@ struct data_request {
   const char* name;
   std::string conditions{};
 
-  void demand(bool holds, const char* rule) const {
+  void require(bool holds, const char* rule) const {
     if (holds) return;
     test.fail_and_stop(
         failure_at(where, name + (" cannot make " + support::counted(count, "value")) + conditions, rule));
   }
 
   [[nodiscard]] void* make_room() const {
-    demand(count <= PTRDIFF_MAX / to.type.bytes / to.components,
-           "their size in bytes overflows; was the count negative?");
+    require(count <= PTRDIFF_MAX / to.type.bytes / to.components,
+            "their size in bytes overflows; was the count negative?");
     try {
       return to.make_room(to.vector, count);
     } catch (const std::bad_alloc&) {
-      demand(false, "the host has too little memory");
+      require(false, "the host has too little memory");
       throw;
     }
   }
 
   [[nodiscard]] data::word take_key() const {
-    test.record.draw();
-    return test.draws.next_key();
+    test.record.use_seed();
+    return test.random.next_key();
   }
 };
 
 inline void draw_uniform(running_test& test, const core::number_sink& to, std::size_t count, core::number low,
                          core::number high, core::location where) {
-  const data_request call{
-      test, to, count, where, "ktest::uniform", " from " + number_text(low) + " to " + number_text(high)};
-  call.demand(data::is_finite(low) && data::is_finite(high), "the bounds must be finite");
-  call.demand(data::are_in_order(low, high), "the lower bound is above the upper");
-  call.demand(data::lies_within(to.type, low) && data::lies_within(to.type, high),
-              "a bound lies outside the element type's range");
+  const data_request call{test,
+                          to,
+                          count,
+                          where,
+                          "ktest::uniform",
+                          " from " + format::number_text(low) + " to " + format::number_text(high)};
+  call.require(data::is_finite(low) && data::is_finite(high), "the bounds must be finite");
+  call.require(data::are_in_order(low, high), "the lower bound is above the upper");
+  call.require(data::lies_within(to.type, low) && data::lies_within(to.type, high),
+               "a bound lies outside the element type's range");
   const data::interval possible = data::range_of(to.type);
   data::interval bounds{std::clamp(data::exact_value(low), possible.low, possible.high),
                         std::clamp(data::exact_value(high), possible.low, possible.high)};
   if (!data::is_floating(to.type)) bounds = {std::ceil(bounds.low), std::floor(bounds.high)};
-  call.demand(bounds.low <= bounds.high, "no integer lies between the bounds");
+  call.require(bounds.low <= bounds.high, "no integer lies between the bounds");
   void* const elements = call.make_room();
   data::fill_uniform(elements, count * to.components, to.type, bounds, call.take_key());
 }
@@ -72,8 +75,8 @@ inline void draw_runs(running_test& test, const core::number_sink& to, std::size
                       long long most, core::location where) {
   const data_request call{
       test, to, count, where, "ktest::runs", " in runs of " + std::to_string(least) + " to " + std::to_string(most)};
-  call.demand(least >= 1, "a run has at least one element");
-  call.demand(least <= most, "the least length is above the greatest");
+  call.require(least >= 1, "a run has at least one element");
+  call.require(least <= most, "the least length is above the greatest");
   void* const elements = call.make_room();
   data::fill_runs(elements, count, to.type, to.components,
                   {static_cast<std::size_t>(least), static_cast<std::size_t>(most)}, call.take_key());
@@ -84,7 +87,7 @@ inline void count_up(running_test& test, const core::number_sink& to, std::size_
   data::fill_counting(elements, count * to.components, to.type);
 }
 
-/// Every edge comes once in each component, beside different ones.
+/// Each edge value occurs once in each component, beside different values in the others.
 inline void list_edge_values(const core::number_sink& to) {
   const std::vector<data::word> edges = data::edges_of(to.type);
   data::store_numbers(
@@ -92,4 +95,4 @@ inline void list_edge_values(const core::number_sink& to) {
       [&](std::size_t index) { return edges[(index / to.components + index % to.components) % edges.size()]; });
 }
 
-}  // namespace ktest::detail::runner
+}  // namespace ktest::detail::runner::execution

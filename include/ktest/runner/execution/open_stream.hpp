@@ -12,16 +12,16 @@
 #include <ktest/core/backend.hpp>
 #include <ktest/core/simulator.hpp>
 #include <ktest/core/stream_log.hpp>
-#include <ktest/runner/execution/stream_text.hpp>
+#include <ktest/runner/format/stream_text.hpp>
 
-namespace ktest::detail::runner {
+namespace ktest::detail::runner::execution {
 
 class open_stream {
  public:
   const std::string name;
   core::stream_handle handle;
-  stream_text content;
-  std::size_t holders = 1;
+  format::stream_text content;
+  std::size_t references = 1;
 
   open_stream(const core::backend& backend, std::string called, std::size_t size, std::size_t work_item_buffer_size)
       : name(std::move(called)),
@@ -60,7 +60,7 @@ class open_stream {
 
   /// After a reset of the device, which has freed and unmapped everything.
   void forget_device() {
-    salvage();
+    read_without_runtime();
     handle.records = nullptr;
     handle.counters = nullptr;
   }
@@ -78,10 +78,10 @@ class open_stream {
   }
 
   /// With no call to the runtime: after a fault, or while a kernel hangs.
-  void salvage() { take(false); }
+  void read_without_runtime() { take(false); }
 
  private:
-  // Threads take turns, so that many have begun a line before the first has ended one.
+  // Threads interleave, so many have begun a line before the first has ended one.
   static constexpr std::size_t spare_records = 250'000;
   static constexpr std::size_t most_records = 15'000'000;
   static constexpr std::size_t page_bytes = 1 << 16;
@@ -109,4 +109,4 @@ class open_stream {
   std::unique_ptr<char, void (*)(void*)> memory_{nullptr, std::free};
 };
 
-}  // namespace ktest::detail::runner
+}  // namespace ktest::detail::runner::execution

@@ -1,102 +1,96 @@
-// The running test's line to its observer. Any thread of the test may use it.
+// Sends a running test's events, and tracks which iterations are open. Any thread of the test may use it.
 #pragma once
 
 #include <atomic>
-#include <cstddef>
 #include <exception>
 #include <mutex>
-#include <utility>
 #include <vector>
 
 #include <ktest/core/failure.hpp>
-#include <ktest/core/result.hpp>
-#include <ktest/runner/observer.hpp>
+#include <ktest/runner/report/events.hpp>
 
-namespace ktest::detail::runner {
+namespace ktest::detail::runner::execution {
 
 class recorder {
  public:
-  explicit recorder(observer& to) : to_(to) {}
+  explicit recorder(report::event_sink& to) : to_(to) {}
 
-  /// Calls one of the observer's functions, unless the device was lost: all that follows from that is noise.
-  template <class... Parameters, class... Arguments>
-  void tell(void (observer::*event)(Parameters...), Arguments&&... arguments) {
+  /// Does nothing once the device is lost: all that follows from that is noise.
+  void send(const report::record& event) {
     const std::lock_guard lock(mutex_);
-    leave_abandoned();
-    if (!closed_) (to_.*event)(std::forward<Arguments>(arguments)...);
+    // Iterations that an exception left are reported late, so that the exception itself is reported inside them.
+    for (; abandoned_ > 0; --abandoned_) {
+      if (!closed_) to_.send(report::left(report::iteration_end::abandoned));
+    }
+    if (!closed_) to_.send(event);
   }
+
+  void note(const std::string& text) { send(report::noted(text)); }
 
   void check() {
-    if (checks_++ == 0 || abandoned_ > 0) tell(&observer::checked);
+    if (checks_++ == 0 || abandoned_ > 0) send(report::checked());
   }
 
-  void draw() {
-    if (!drew_.exchange(true)) tell(&observer::drew);
+  [[nodiscard]] unsigned long long check_count() const { return checks_; }
+
+  void use_seed() {
+    if (!used_seed_.exchange(true)) send(report::used_seed());
   }
 
-  void fail(const core::failure& failure) { tell(&observer::failed, failure); }
-
-  /// Inside the loops that the exception has just left.
+  /// Reports it inside the iterations that the exception has just left.
   void fail_by_exception(const core::failure& failure) {
     const std::lock_guard lock(mutex_);
-    if (!closed_) to_.failed(failure);
+    if (!closed_) to_.send(report::failed(failure));
   }
 
-  void enter(const core::iteration& turn) {
+  void enter(const report::iteration& which) {
     const std::lock_guard lock(mutex_);
-    tell(&observer::entered, turn);
-    turns_.push_back({checks_, std::uncaught_exceptions()});
+    send(report::entered(which));
+    open_.push_back({checks_, std::uncaught_exceptions()});
   }
 
-  /// Whether an exception is leaving the innermost turn.
+  /// Whether an exception is leaving the innermost iteration.
   [[nodiscard]] bool is_unwinding() {
     const std::lock_guard lock(mutex_);
-    return std::uncaught_exceptions() > turns_.back().exceptions;
+    return std::uncaught_exceptions() > open_.back().exceptions;
   }
 
-  void leave() {
+  /// Returns whether the iteration executed a check. `ends_test` says that no further one will run.
+  bool leave(bool ends_test = false) {
     const std::lock_guard lock(mutex_);
-    if (is_unwinding()) {
+    const bool has_checked = checks_ > open_.back().checks;
+    if (is_unwinding() || ends_test) {
       ++abandoned_;
     } else {
-      tell(&observer::left, checks_ > turns_.back().checks ? turn_end::checked : turn_end::unchecked);
+      send(report::left(has_checked ? report::iteration_end::checked : report::iteration_end::unchecked));
     }
-    turns_.pop_back();
+    open_.pop_back();
+    return has_checked;
   }
 
-  /// Ends the open turns, and falls silent.
-  void lose_device(const turn_path& resume_after) {
+  /// The last event.
+  void lose_device(const report::device_loss& loss) {
     const std::lock_guard lock(mutex_);
-    for (std::size_t i = 0; i < turns_.size(); ++i) tell(&observer::left, turn_end::checked);
-    tell(&observer::lost_device, resume_after);
+    if (!closed_) to_.send(report::lost_device(loss));
     closed_ = true;
   }
 
-  [[nodiscard]] bool is_closed() {
-    const std::lock_guard lock(mutex_);
-    return closed_;
-  }
+  [[nodiscard]] bool is_closed() const { return closed_; }
 
  private:
-  struct open_turn {
-    unsigned long long checks;  // when it began
+  /// The counts when it began.
+  struct open_iteration {
+    unsigned long long checks;
     int exceptions;
   };
 
-  /// The observer hears late of the turns that an exception left, in case that exception ends the test.
-  void leave_abandoned() {
-    for (; abandoned_ > 0; --abandoned_) {
-      if (!closed_) to_.left(turn_end::abandoned);
-    }
-  }
-
-  observer& to_;
+  report::event_sink& to_;
   std::recursive_mutex mutex_;
   std::atomic<unsigned long long> checks_{0};
   std::atomic<int> abandoned_{0};
-  std::atomic<bool> drew_{false};
-  std::vector<open_turn> turns_;
-  bool closed_ = false;
+  std::atomic<bool> used_seed_{false};
+  std::atomic<bool> closed_{false};
+  std::vector<open_iteration> open_;
 };
 
-}  // namespace ktest::detail::runner
+}  // namespace ktest::detail::runner::execution

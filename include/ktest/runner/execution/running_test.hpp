@@ -1,62 +1,112 @@
-// The test that is running: how it fails, skips and stops, its loops, and its synchronisations with the device.
+// The state of the test that is running, and how it fails, skips and stops.
 #pragma once
 
-#include <algorithm>
 #include <atomic>
+#include <cstddef>
+#include <exception>
+#include <map>
+#include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include <ktest/core/location.hpp>
-#include <ktest/core/simulator.hpp>
-#include <ktest/launch/device_session.hpp>
 #include <ktest/launch/request.hpp>
-#include <ktest/runner/catalogue.hpp>
 #include <ktest/runner/cli/settings.hpp>
+#include <ktest/runner/execution/catalog.hpp>
 #include <ktest/runner/execution/device_access.hpp>
-#include <ktest/runner/execution/draws.hpp>
-#include <ktest/runner/execution/failures.hpp>
+#include <ktest/runner/execution/doctest_bridge.hpp>
+#include <ktest/runner/execution/iteration_stack.hpp>
+#include <ktest/runner/execution/leftover_threads.hpp>
+#include <ktest/runner/execution/poison_tracker.hpp>
+#include <ktest/runner/execution/random_state.hpp>
 #include <ktest/runner/execution/recorder.hpp>
-#include <ktest/runner/execution/schedules.hpp>
+#include <ktest/runner/execution/selection.hpp>
 #include <ktest/runner/execution/stream_report.hpp>
-#include <ktest/runner/execution/turns.hpp>
+#include <ktest/runner/format/failures.hpp>
 
-namespace ktest::detail::runner {
+namespace ktest::detail::runner::execution {
 
-class running_test {
- public:
-  running_test(const test& which, const settings& run_settings, device_access& device_of_process, observer& to,
-               turn_path resume_after)
-      : self(which),
+using format::error_text;
+using format::failed_check;
+using format::failure_at;
+using format::failure_at_site;
+
+/// Set while an INFO or a CAPTURE is evaluated for a failure. It may use the device, and must not cause more failures.
+inline thread_local bool is_evaluating_context = false;
+
+/// Appends the INFOs and CAPTUREs that are in scope.
+[[nodiscard]] inline core::failure with_context(core::failure failure) {
+  if (std::exchange(is_evaluating_context, true)) return failure;
+  if (const std::string context = context_text(); !context.empty())
+    failure.detail = std::string(support::trim_end(failure.detail)) + context.substr(failure.detail.empty() ? 1 : 0);
+  is_evaluating_context = false;
+  return failure;
+}
+
+struct running_test {
+  running_test(test which, const cli::settings& run_settings, device_access& device_of_process,
+               report::event_sink& events, report::resume_point from)
+      : self(std::move(which)),
         run(run_settings),
         device(device_of_process),
-        record(to),
-        turns(std::move(resume_after)),
-        draws(run_settings.seed) {}
+        record(events),
+        iterations(std::move(from)) {}
 
-  const test& self;
-  const settings& run;
+  const test self;
+  const cli::settings& run;
   device_access& device;
   recorder record;
+  iteration_stack iterations;
+  selection selected{run, record};
+  random_state random{run.seed};
   stream_report streams{record};
-  turn_stack turns;
-  draw_stack draws;
-  schedule order;
-
-  launch::request options;                 // the test's own, which are the defaults of its sweeps
-  bool swept_any = false;                  // a sweep had a configuration
-  std::optional<std::string> empty_sweep;  // why one had none
-  bool clock_started = false;
+  poison_tracker poison;
+  leftover_threads leftovers;
 
   /// Held while the device is used. Assertions never take it, so a stream's callback can make them during a wait.
   std::recursive_mutex device_mutex;
 
+  launch::request options;     // the test's own, which are the defaults of its sweeps
+  bool has_swept = false;      // a sweep had a configuration
+  std::string empty_sweep;     // why one had none
+  std::string awaited_launch;  // describes the ktest::launch that is being awaited, if a trap is expected
+  bool has_more_repetitions = false;
+  bool clock_started = false;
+
+  std::size_t most_failures = 0;  // for --abort-after
+  std::atomic<std::size_t> failure_count{0};
+  std::atomic<bool> has_real_check{false};     // beyond checks that a runtime call succeeds
+  std::atomic<bool> has_fresh_finding{false};  // one came with an error since the last synchronisation
+  std::atomic<bool> missed_unwritten{false};   // a finding of that kind was put down to a stopped thread
+  std::atomic<bool> must_stop{false};          // at the next synchronisation
+  std::atomic<bool> is_stopped{false};
+  bool is_capturing = false;  // the last synchronisation met an open stream capture
+  bool lacked_memory = false;
+
+  /// Sites of KTEST_CHECK_NEAR, with 1 for those that have compared anything but NaNs.
+  std::map<const void*, std::size_t> scalar_comparisons;
+  std::mutex comparisons_mutex;
+
+  [[nodiscard]] core::location where() const { return self.where(); }
+  [[nodiscard]] bool is_aborted() const { return failure_count >= most_failures; }
+
+  /// A check of something other than a runtime call's success has passed.
+  void pass() {
+    has_real_check = true;
+    record.check();
+  }
+
   void fail(const core::failure& failure) {
-    if (failure.of_check && turns.is_replaying()) return;
+    if (accept(failure)) record.send(report::failed(failure));
+  }
+
+  /// Counts a failure. Returns false if it is not to be reported.
+  [[nodiscard]] bool accept(const core::failure& failure) {
+    if (is_evaluating_context || is_aborted() || (failure.of_check && iterations.is_replaying())) return false;
+    if (++failure_count >= most_failures) must_stop = true;
     streams.note_failure();
-    record.fail(failure);
+    return true;
   }
 
   [[noreturn]] void fail_and_stop(const core::failure& failure) {
@@ -65,210 +115,58 @@ class running_test {
   }
 
   [[noreturn]] void skip(const std::string& reason) {
-    record.tell(&observer::skipped, reason);
+    record.send(report::skipped(reason));
     stop();
   }
 
-  /// Ends the body before its end, so that what it has not done yet is not held against it.
+  /// Ends the body early. What it has not done yet, such as an expected trap, is then not required.
   [[noreturn]] void stop() {
-    stopped_ = true;
+    if (!is_evaluating_context) is_stopped = true;
     end_case();
   }
 
-  /// Ends the test unless there is a device to use.
-  [[nodiscard]] launch::device_session& session() {
-    stop_if_due();
-    if (launch::device_session* const open = device.open()) {
-      prepare_log();
-      return *open;
-    }
-    const device_report& report = device.report();
-    if (report.what == device_report::state::absent) skip("not run: " + report.text);
-    fail_and_stop(failure_at(self.where(), report.text));
-  }
-
-  /// Gives kernels the seed and the test's stream. These change only between tests and turns and after a reset, when
-  /// the device is idle.
-  void prepare_log() {
-    const std::lock_guard lock(device_mutex);
-    launch::device_session* const open = device.session();
-    if (open == nullptr) return;
-    demand(open->log().set_seed(draws.seed()), "cannot give the device its seed");
-    if (program_registry().has_streams) demand(program_streams().provide(*open), "cannot make the test's text stream");
-  }
-
-  /// At once, since the error that comes with it may end the process. Any thread may call this, inside the runtime.
-  void report_finding(const core::simulator_finding& finding, bool comes_with_error) {
-    if (comes_with_error) has_fresh_finding_ = true;
-    // Like a fault, it may only follow from a thread that a KTEST_REQUIRE has stopped. What the simulator lacks cannot.
-    const launch::device_session* const open = device.session();
-    const bool may_follow = open != nullptr && stopped_a_thread(open->log().salvage());
-    if (may_follow && !support::starts_with(finding.heading, "unsupported")) return;
-    fail(failure_at(self.where(), finding.heading, finding.detail));
-  }
-
-  /// Whether one came with an error since the last synchronisation. If so, the runtime's errors tell nothing new.
-  [[nodiscard]] bool has_fresh_finding() const { return has_fresh_finding_; }
-
-  /// Never throws, for destructors. `cause`, if given, is how the test itself met an error that may be a fault.
-  void collect(core::location where, const core::failure* cause = nullptr) {
-    const std::lock_guard lock(device_mutex);
-    launch::device_session* const open = device.session();
-    report_device(open != nullptr ? open->collect() : launch::findings{}, where, cause);
-  }
-
-  /// As with salvage(), another thread calls this while the test's own may be waiting for the device.
-  void report_abort(const core::status& cause) {
-    launch::findings found;
-    found.log.failures = device.session()->log().salvage();
-    found.error = cause;
-    found.context_lost = true;
-    report_device(found, self.where(), nullptr);
-  }
-
-  void synchronize(core::location where) {
-    collect(where);
-    stop_if_due();
-  }
-
-  /// After a call that failed: ends the test if a fault or a finding is the reason.
-  void look_for_cause(core::location where) {
-    const bool explained = has_fresh_finding_;
-    synchronize(where);
-    if (explained) stop();
-  }
-
-  /// Reports what kernels have stored so far. Another thread may call it while the test's own is waiting for one.
-  void salvage() {
-    if (const launch::device_session* const open = device.session()) {
-      report_assertions(open->log().salvage(), open->backend());
-    }
-    streams.note_failure();
-    streams.of_all();
-  }
-
-  [[nodiscard]] bool enter(const core::iteration& turn, const std::string& identity, bool expects_trap) {
-    // What was launched before the turn is not its fault.
-    synchronize(self.where());
-    const std::lock_guard lock(device_mutex);
-    if (!turns.enter(expects_trap, is_device_test())) return false;
-    record.enter(turn);
-    draws.enter(identity);
-    return true;
-  }
-
-  [[nodiscard]] bool enter_seed(unsigned long long seed) {
-    if (!enter({core::iteration::kind::value, "seed", std::to_string(seed)}, std::to_string(seed), false)) return false;
-    record.draw();
-    draws.reseed(seed);
-    prepare_log();
-    return true;
-  }
-
-  void leave() {
-    const std::lock_guard lock(device_mutex);
-    const bool unwinding = record.is_unwinding();
-    collect(self.where());
-    if (!unwinding) demand_trap();
-    if (is_device_test()) streams.of_test_stream();
-    record.leave();
-    turns.leave();
-    draws.leave();
-    prepare_log();
-    if (!unwinding) stop_if_due();
-  }
-
-  /// After the body, however it ended.
-  void finish() {
-    collect(self.where());
-    if (turns.is_replaying()) fail(failure_at(self.where(), cannot_resume));
-    if (empty_sweep && !swept_any) {
-      record.tell(&observer::skipped, *empty_sweep);
-    } else if (!stopped_) {
-      demand_trap();
-    }
-    streams.of_test_stream();
-  }
-
- private:
-  [[nodiscard]] bool is_device_test() const {
-    return self.entry != nullptr && self.entry->kind == core::test_kind::device;
-  }
-
-  void demand(const core::status& status, const char* otherwise) {
-    if (!status.ok()) fail(failure_at(self.where(), otherwise, error_text(status)));
-  }
-
-  void report_device(const launch::findings& found, core::location where, const core::failure* cause) {
-    const launch::device_session* const open = device.session();
-    const bool error_is_explained = has_fresh_finding_.exchange(false);
-    const bool thread_stopped = stopped_a_thread(found.log.failures);
-
-    if (open != nullptr) demand(program_streams().drain(found), "cannot read a text stream");
-    if (found.was_reset && !found.context_lost) prepare_log();
-    if (found.log.checked) record.check();
-    if (found.log.drew) record.draw();
-    if (open != nullptr) report_assertions(found.log.failures, open->backend());
-    if (found.log.overflowed) {
-      fail(failure_at(where, "more than " + std::to_string(core::log_sites) +
-                                 " assertions failed on the device, and the rest are not shown"));
-    }
-    const bool trapped_as_expected = !error_is_explained && found.context_lost && turns.expects_trap() &&
-                                     found.error.kind == core::error_kind::trapped;
-    if (trapped_as_expected) {
-      record.check();
-      if (turns.has_subcases()) {
-        fail(failure_at(self.where(), "the trap ended the test before its other subcases",
-                        "loop over ktest::each instead, whose turns go on after a trap"));
-      }
-    } else if (!thread_stopped) {  // whatever else went wrong may only follow from the missing thread
-      for (const data::guard_damage& damage : found.damage) fail(to_failure(damage));
-      if (!error_is_explained && (cause != nullptr || !found.error.ok())) {
-        fail(cause != nullptr
-                 ? *cause
-                 : to_failure(found.error, found.context_lost, turns.expects_trap(), device.limits().made_by, where));
-      }
-    }
-    // The launches of a device test do not depend on each other, as the statements of a host body do.
-    if (thread_stopped && !is_device_test()) stop_due_ = true;
-    if (found.context_lost) lose_device();
-  }
-
+  /// doctest evaluates each CAPTURE while an exception leaves its scope, and a second exception would end the process.
   void stop_if_due() {
-    if (stop_due_) stop();
+    if (must_stop && !is_evaluating_context && std::uncaught_exceptions() == 0) stop();
   }
-
-  void report_assertions(const std::vector<launch::failed_assertion>& assertions, const core::backend& backend) {
-    for (const launch::failed_assertion& assertion : assertions) {
-      const core::failure failure = to_failure(assertion, backend, device.limits().warp_size);
-      const bool is_misuse = assertion.site == core::bounds_site();
-      fail(is_misuse ? failure_at(self.where(), failure.heading, failure.detail) : failure);
-    }
-  }
-
-  [[nodiscard]] static bool stopped_a_thread(const std::vector<launch::failed_assertion>& assertions) {
-    return std::any_of(assertions.begin(), assertions.end(), [](const auto& assertion) { return assertion.required; });
-  }
-
-  void demand_trap() {
-    if (turns.owes_trap() && !stop_due_) fail(failure_at(self.where(), "ktest::expect_trap(): no kernel trapped"));
-  }
-
-  void lose_device() {
-    const bool resumes = (is_device_test() || turns.expects_trap()) && !run.no_isolation;
-    if (!resumes && !turns.path().empty()) record.tell(&observer::noted, "the turns after the fault were not run");
-    streams.of_all();
-    record.lose_device(order.resume_point(resumes ? turns.path() : turn_path{}));
-    device.lose();
-    stop_due_ = true;
-  }
-
-  std::atomic<bool> has_fresh_finding_{false};
-  bool stop_due_ = false;
-  bool stopped_ = false;
 };
 
-/// Null between tests.
-inline running_test* current_test = nullptr;
+/// The test that is running in this process. Any thread may ask for it.
+class current_test {
+ public:
+  /// Null between tests. The test is kept alive until this thread's next call.
+  [[nodiscard]] static running_test* find() {
+    if (is_own_thread_) return slot().get();
+    static thread_local std::shared_ptr<running_test> kept;
+    const std::lock_guard lock(mutex_);
+    return (kept = slot()).get();
+  }
 
-}  // namespace ktest::detail::runner
+  /// On the thread that runs the tests.
+  static void set(std::shared_ptr<running_test> test) {
+    is_own_thread_ = true;
+    const std::lock_guard lock(mutex_);
+    slot().swap(test);
+  }
+
+  [[nodiscard]] static bool is_own_thread() { return is_own_thread_; }
+
+ private:
+  /// Never destroyed: a static buffer's destructor asks for it.
+  static std::shared_ptr<running_test>& slot() {
+    static auto& only = *new std::shared_ptr<running_test>;
+    return only;
+  }
+
+  static inline thread_local bool is_own_thread_ = false;
+  static inline std::mutex mutex_;
+};
+
+/// What outlives each test. Null unless this process runs tests.
+struct process_state {
+  device_access& device;
+  report::event_sink& events;
+};
+inline process_state* this_process = nullptr;
+
+}  // namespace ktest::detail::runner::execution

@@ -7,10 +7,10 @@
 #include <ktest/launch/device_session.hpp>
 #include <ktest/runner/execution/open_stream.hpp>
 
-namespace ktest::detail::runner {
+namespace ktest::detail::runner::execution {
 
 struct stream_set {
-  std::recursive_mutex mutex;  // of its own, since a test that hangs holds the device's
+  std::recursive_mutex mutex;  // separate from the device's, which a hanging test holds
   std::list<open_stream> all;
   open_stream* of_test = nullptr;  // ktest::test_stream()
 
@@ -24,7 +24,7 @@ struct stream_set {
   }
 
   /// After a synchronisation that found this.
-  [[nodiscard]] core::status drain(const launch::findings& found) {
+  [[nodiscard]] core::status drain(const launch::sync_result& found) {
     const std::lock_guard lock(mutex);
     core::status status;
     for (open_stream& each : all) {
@@ -45,4 +45,4 @@ struct stream_set {
   return only;
 }
 
-}  // namespace ktest::detail::runner
+}  // namespace ktest::detail::runner::execution

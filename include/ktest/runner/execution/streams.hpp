@@ -11,9 +11,9 @@
 #include <vector>
 
 #include <ktest/codegen/codegen.hpp>
-#include <ktest/runner/execution/running_test.hpp>
+#include <ktest/runner/execution/assertions.hpp>
 
-namespace ktest::detail::runner {
+namespace ktest::detail::runner::execution {
 
 [[nodiscard]] inline core::stream_handle make_stream(running_test& test, std::size_t size,
                                                      std::size_t work_item_buffer_size, core::location where) {
@@ -25,12 +25,12 @@ namespace ktest::detail::runner {
     test.fail_and_stop(failure_at(where, heading, "that is too large; was a size negative?"));
 
   const std::lock_guard device_lock(test.device_mutex);
-  const core::backend& backend = test.session().backend();
-  test.synchronize(where);  // a reset of the device must be noticed first
+  const core::backend& backend = require_session(test).backend();
+  synchronize(test, where);  // a reset of the device must be noticed first
   stream_set& streams = program_streams();
   std::unique_lock lock(streams.mutex);
-  open_stream& made =
-      streams.all.emplace_back(backend, "the text stream made at " + place_text(where), size, work_item_buffer_size);
+  open_stream& made = streams.all.emplace_back(backend, "the text stream made at " + format::place_text(where), size,
+                                               work_item_buffer_size);
   const core::status status = made.open();
   if (status.ok()) return made.handle;
   streams.remove(made);
@@ -43,11 +43,11 @@ inline void release_stream(running_test* test, const core::stream_handle& handle
   stream_set& streams = program_streams();
   std::unique_lock lock(streams.mutex);
   open_stream& stream = open_stream::of(handle);
-  if (--stream.holders != 0) return;
+  if (--stream.references != 0) return;
   lock.unlock();
-  if (test != nullptr) test->collect(test->self.where());
+  if (test != nullptr) collect(*test, test->where());
   lock.lock();
-  if (test != nullptr) test->streams.of_released(stream, std::uncaught_exceptions() > 0);
+  if (test != nullptr) test->streams.report_released(stream, std::uncaught_exceptions() > 0);
   streams.remove(stream);
 }
 
@@ -55,10 +55,10 @@ inline void check_text(running_test& test, const char* site, std::string_view te
                        const std::vector<core::expectation>& written) {
   const codegen::text_verdict verdict =
       codegen::check_text(text, dropped != 0, written, static_cast<unsigned>(test.device.limits().architecture));
-  if (verdict.problem.empty()) return test.record.check();
+  if (verdict.problem.empty()) return pass_check(&test, "");
   core::failure failure = failure_at_site(site, verdict.problem);
   failure.of_check = !verdict.is_misuse;
-  test.fail(failure);
+  fail_check(&test, failure);
 }
 
-}  // namespace ktest::detail::runner
+}  // namespace ktest::detail::runner::execution

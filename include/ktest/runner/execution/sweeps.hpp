@@ -13,9 +13,10 @@
 #include <ktest/launch/plan.hpp>
 #include <ktest/launch/request.hpp>
 #include <ktest/launch/requirements.hpp>
-#include <ktest/runner/execution/failures.hpp>
+#include <ktest/runner/execution/loops.hpp>
+#include <ktest/runner/execution/registry.hpp>
 #include <ktest/runner/execution/running_test.hpp>
-#include <ktest/runner/registry.hpp>
+#include <ktest/runner/format/failures.hpp>
 
 namespace ktest::detail {
 
@@ -25,7 +26,7 @@ struct core::sweep_plan {
   bool expects_trap;
 };
 
-namespace runner {
+namespace runner::execution {
 
 [[nodiscard]] inline std::string name_of_kernel(const void* kernel) {
   for (const core::kernel_registration& known : program_registry().kernels) {
@@ -38,17 +39,17 @@ namespace runner {
 
 inline void reject_mistakes(running_test& test, const std::vector<core::option>& options) {
   for (const core::option& option : options) {
-    if (const auto mistake = launch::find_mistake(option)) test.fail_and_stop(failure_at(test.self.where(), *mistake));
+    if (const auto mistake = launch::find_mistake(option)) test.fail_and_stop(failure_at(test.where(), *mistake));
   }
 }
 
 [[nodiscard]] inline launch::target target_of(running_test& test, const void* kernel) {
-  const core::backend& backend = test.session().backend();
+  const core::backend& backend = require_session(test).backend();
   core::kernel_limits limits;
   if (const core::status status = backend.describe_kernel(kernel, limits); !status.ok()) {
-    test.look_for_cause(test.self.where());
-    const std::string remedy = "\n" + build_advice(test.device.limits());
-    test.fail_and_stop(failure_at(test.self.where(), "the device cannot load " + name_of_kernel(kernel),
+    stop_if_explained(test, test.where());
+    const std::string remedy = "\n" + format::build_advice(test.device.limits());
+    test.fail_and_stop(failure_at(test.where(), "the device cannot load " + name_of_kernel(kernel),
                                   error_text(status) + (status.kind == core::error_kind::no_code ? remedy : "")));
   }
   const auto resident_groups = [&backend, kernel](int threads, std::size_t shared_bytes) {
@@ -60,11 +61,9 @@ inline void reject_mistakes(running_test& test, const std::vector<core::option>&
   return {test.device.limits(), limits, resident_groups};
 }
 
-/// Skips the test unless it can run as asked. With no kernel, each requirement's own witness stands in.
+/// Skips the test unless it can run as asked. With no kernel, each requirement's own kernel is used.
 inline void enforce_needs(running_test& test, const launch::request& wanted, const void* kernel) {
-  if (wanted.expects_trap && test.run.no_isolation) {
-    test.skip("not run: after a trap only a new process can use the device, and --no-isolation starts none");
-  }
+  if (wanted.expects_trap && test.run.no_isolation) test.skip(trap_needs_isolation);
   for (const core::requirement& needed : wanted.needs) {
     if (const auto reason = launch::find_unmet(needed, test.device.limits())) test.skip(*reason);
   }
@@ -79,10 +78,10 @@ inline void enforce_needs(running_test& test, const launch::request& wanted, con
                                                  const std::vector<core::option>& options) {
   const std::lock_guard lock(test.device_mutex);
   reject_mistakes(test, options);
-  static_cast<void>(test.session());
+  require_session(test);
   const launch::request wanted = launch::make_request(options, test.options);
   enforce_needs(test, wanted, kernel);
-  if (wanted.timeout) test.record.tell(&observer::allowed, allowance{*wanted.timeout, false});
+  if (wanted.timeout) test.record.send(report::time_allowed(report::time_allowance::of(*wanted.timeout, false)));
 
   const launch::plan plan = launch::make_plan(target_of(test, kernel), wanted, test.run.group_sizes);
   std::vector<std::string> reasons;
@@ -91,15 +90,15 @@ inline void enforce_needs(running_test& test, const launch::request& wanted, con
     reasons.push_back("group size " + launch::extent_text(group) + " was not run: " + reason);
   }
   if (plan.shapes.empty()) test.empty_sweep = support::join(reasons, "; ");
-  test.swept_any = test.swept_any || !plan.shapes.empty();
-  for (const std::string& reason : reasons) test.record.tell(&observer::noted, reason);
+  test.has_swept = test.has_swept || !plan.shapes.empty();
+  for (const std::string& reason : reasons) test.record.send(report::noted(reason));
   return {kernel, plan.shapes, wanted.expects_trap};
 }
 
 /// Raises the kernel's limit on dynamic shared memory where that is needed. If it fails, so does the launch.
 inline void opt_in_shared_memory(running_test& test, const void* kernel, std::size_t bytes) {
   if (bytes > 0 && bytes <= test.device.limits().max_shared_bytes) {
-    test.session().backend().allow_shared_bytes(kernel, bytes);
+    require_session(test).backend().allow_shared_bytes(kernel, bytes);
   }
 }
 
@@ -107,13 +106,14 @@ inline void opt_in_shared_memory(running_test& test, const void* kernel, std::si
   const core::launch_shape& shape = plan.shapes[index];
   opt_in_shared_memory(test, plan.kernel, shape.shared_bytes);
   const std::string group = launch::extent_text(shape.group);
-  return test.enter({core::iteration::kind::group, "", group}, group, plan.expects_trap);
+  return enter_iteration(test, {report::iteration::kind::group, "", group, index + 1 == plan.shapes.size()}, group,
+                         index, plan.expects_trap);
 }
 
 [[noreturn]] inline void fail_launch(running_test& test, const void* kernel, const core::launch_shape& shape,
                                      const core::status& error) {
   const std::optional<std::string> excess = launch::find_excess(target_of(test, kernel), shape);
-  test.fail_and_stop(failure_at(test.self.where(), "the device refused to launch " + name_of_kernel(kernel),
+  test.fail_and_stop(failure_at(test.where(), "the device refused to launch " + name_of_kernel(kernel),
                                 "grid " + launch::extent_text(shape.grid) + ", group " +
                                     launch::extent_text(shape.group) + ", " + std::to_string(shape.shared_bytes) +
                                     " bytes of dynamic shared memory\n" + error_text(error) +
@@ -129,27 +129,31 @@ inline void opt_in_shared_memory(running_test& test, const void* kernel, std::si
   if (!test.device.limits().enforces_limits && launch::find_excess(target_of(test, kernel), shape)) {
     return {refused, "too large", "it is beyond the limits that the runtime reports"};
   }
-  return test.session().backend().launch(kernel, shape, arguments);
+  return require_session(test).backend().launch(kernel, shape, arguments);
 }
 
-/// Launches and synchronises. False when the device refuses and `may_refuse` allows that.
+/// Launches and synchronises. Returns false if the device refuses and `may_refuse` allows that.
 inline bool launch_and_wait(running_test& test, const void* kernel, const core::launch_shape& shape, void** arguments,
                             bool may_refuse) {
   const std::lock_guard lock(test.device_mutex);
-  static_cast<void>(test.session());
-  // An error that is still pending would be taken for this launch's, and after a reset the log must be bound again.
-  test.synchronize(test.self.where());
+  require_session(test);
+  // An error that is still pending would be mistaken for this launch's, and after a reset the log must be bound again.
+  synchronize(test, test.where());
   opt_in_shared_memory(test, kernel, shape.shared_bytes);
 
   const core::status status = launch_if_allowed(test, kernel, shape, arguments);
   if (status.ok()) {
-    test.synchronize(test.self.where());
+    if (test.iterations.expected_trap() != iteration_stack::trap::unexpected) {
+      test.awaited_launch = "the ktest::launch of " + name_of_kernel(kernel);
+    }
+    synchronize(test, test.where());
+    test.awaited_launch.clear();
     return true;
   }
-  test.look_for_cause(test.self.where());
+  stop_if_explained(test, test.where());
   if (may_refuse && status.kind == core::error_kind::refused) return false;
   fail_launch(test, kernel, shape, status);
 }
 
-}  // namespace runner
+}  // namespace runner::execution
 }  // namespace ktest::detail

@@ -7,9 +7,9 @@
 
 #include <ktest/core/texture.hpp>
 #include <ktest/launch/requirements.hpp>
-#include <ktest/runner/execution/buffers.hpp>
+#include <ktest/runner/execution/synchronization.hpp>
 
-namespace ktest::detail::runner {
+namespace ktest::detail::runner::execution {
 
 [[nodiscard]] inline std::string texture_size_text(const core::extent& size, int dimensions) {
   std::string text = std::to_string(size.x);
@@ -19,7 +19,7 @@ namespace ktest::detail::runner {
 }
 
 /// What is wrong with it on any device; empty if nothing is.
-[[nodiscard]] inline std::string flaw_of(const core::texture_description& wanted) {
+[[nodiscard]] inline std::string mistake_in(const core::texture_description& wanted) {
   const auto [x, y, z] = wanted.size;
   if (x == 0 || y == 0 || z == 0) return "its size must be at least 1 on every axis";
   if ((wanted.dimensions < 2 && y != 1) || (wanted.dimensions < 3 && z != 1)) {
@@ -52,10 +52,11 @@ namespace ktest::detail::runner {
                                                           core::location where) {
   const std::string heading = "cannot make a " + std::to_string(wanted.dimensions) + "-D texture of size " +
                               texture_size_text(wanted.size, wanted.dimensions);
-  if (const std::string flaw = flaw_of(wanted); !flaw.empty()) test.fail_and_stop(failure_at(where, heading, flaw));
+  if (const std::string mistake = mistake_in(wanted); !mistake.empty())
+    test.fail_and_stop(failure_at(where, heading, mistake));
 
   const std::lock_guard lock(test.device_mutex);
-  static_cast<void>(test.session());
+  require_session(test);
   if (const auto reason = launch::find_unmet({core::requirement::kind::textures}, test.device.limits()))
     test.skip(*reason);
   core::texture_objects made;
@@ -67,8 +68,8 @@ namespace ktest::detail::runner {
           failure_at(where, heading, "the device's largest is " + texture_size_text(most, wanted.dimensions)));
     }
   }
-  demand_success(test, status, where, heading);
+  require_ok(test, status, where, heading);
   return made;
 }
 
-}  // namespace ktest::detail::runner
+}  // namespace ktest::detail::runner::execution

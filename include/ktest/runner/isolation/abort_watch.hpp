@@ -1,4 +1,4 @@
-// Holds abort() up, so that a worker can still report when the GPU's runtime ends it over a kernel's fault.
+// Delays abort(), so that a worker can still report when the GPU's runtime ends it over a kernel's fault.
 #pragma once
 
 #include <semaphore.h>
@@ -7,13 +7,12 @@
 #include <cerrno>
 #include <csignal>
 #include <ctime>
-#include <functional>
 #include <thread>
 #include <utility>
 
-namespace ktest::detail::runner {
+namespace ktest::detail::runner::isolation {
 
-/// For a thread of ktest's own, which is to take none of the program's signals.
+/// For ktest's own threads, which must not receive the program's signals.
 inline void block_signals() {
   sigset_t all;
   ::sigfillset(&all);
@@ -22,31 +21,32 @@ inline void block_signals() {
 
 class abort_watch {
  public:
-  /// `last_act` runs in a thread of its own, since a signal's handler may do next to nothing. If it returns, or takes
+  /// `report` runs in a thread of its own, since a signal handler may call very few functions. If it returns, or takes
   /// long because the aborting thread holds a lock that it needs, the abort goes on.
-  static void start(std::function<void()> last_act) {
+  template <class Report>
+  static void start(Report report) {
     process_ = ::getpid();
     ::sem_init(&aborting_, 0, 0);
     ::sem_init(&done_, 0, 0);
-    std::thread([act = std::move(last_act)] {
+    std::thread([report] {
       block_signals();
       while (::sem_wait(&aborting_) != 0) {
       }
-      act();
+      report();
       ::sem_post(&done_);
     }).detach();
     struct sigaction action{};
-    action.sa_handler = hold_up;
+    action.sa_handler = delay;
     ::sigaction(SIGABRT, &action, &previous_);
   }
 
  private:
-  static constexpr int patience_seconds = 10;
+  static constexpr int most_seconds = 10;
 
-  static void hold_up(int signal) {
+  static void delay(int signal) {
     if (::getpid() == process_) {  // a child that a test forked has no such thread
       ::sem_post(&aborting_);
-      const timespec deadline{std::time(nullptr) + patience_seconds, 0};
+      const timespec deadline{std::time(nullptr) + most_seconds, 0};
       while (::sem_timedwait(&done_, &deadline) != 0 && errno == EINTR) {
       }
     }
@@ -60,4 +60,4 @@ class abort_watch {
   static inline struct sigaction previous_;
 };
 
-}  // namespace ktest::detail::runner
+}  // namespace ktest::detail::runner::isolation

@@ -1,4 +1,4 @@
-// Turns Ctrl-C and its kin into a flag, so that the supervisor can end its worker and finish the report.
+// Turns SIGINT, SIGTERM and SIGHUP into a flag, so that the supervisor can end its worker and finish the report.
 #pragma once
 
 #include <array>
@@ -6,7 +6,7 @@
 #include <csignal>
 #include <cstddef>
 
-namespace ktest::detail::runner {
+namespace ktest::detail::runner::isolation {
 
 /// Catches the signals for as long as it lives.
 class interruption {
@@ -17,7 +17,7 @@ class interruption {
       ::sigaction(signals[i], nullptr, &previous_[i]);
       if (signals[i] == SIGHUP && previous_[i].sa_handler == SIG_IGN) continue;  // under nohup
       struct sigaction action{};
-      // A closed pipe is to be an error from write(), and an inherited SIG_IGN would hide how a worker ended.
+      // A closed pipe should be an error from write(), and an inherited SIG_IGN would hide how a worker ended.
       action.sa_handler = signals[i] == SIGPIPE ? SIG_IGN : signals[i] == SIGCHLD ? SIG_DFL : remember;
       ::sigaction(signals[i], &action, nullptr);
     }
@@ -28,9 +28,9 @@ class interruption {
     for (std::size_t i = 0; i < signals.size(); ++i) ::sigaction(signals[i], &previous_[i], nullptr);
   }
 
-  [[nodiscard]] bool has_come() const { return caught_ != 0; }
+  [[nodiscard]] static bool has_come() { return caught_ != 0; }
 
-  /// As if one had.
+  /// Acts as if a signal had come.
   static void raise() { caught_ = SIGINT; }
 
  private:
@@ -42,4 +42,4 @@ class interruption {
   std::array<struct sigaction, signals.size()> previous_{};
 };
 
-}  // namespace ktest::detail::runner
+}  // namespace ktest::detail::runner::isolation

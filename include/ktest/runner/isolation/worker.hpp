@@ -9,21 +9,22 @@
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <thread>
 #include <vector>
 
-#include <ktest/runner/execution/executor.hpp>
+#include <ktest/runner/execution/case_runner.hpp>
+#include <ktest/runner/execution/registry.hpp>
 #include <ktest/runner/isolation/abort_watch.hpp>
-#include <ktest/runner/isolation/events.hpp>
-#include <ktest/runner/isolation/record.hpp>
-#include <ktest/runner/simulation.hpp>
+#include <ktest/runner/isolation/commands.hpp>
 #include <ktest/support/descriptor.hpp>
 #include <ktest/support/text.hpp>
 
-namespace ktest::detail::runner {
+namespace ktest::detail::runner::isolation {
 
 /// The worker's ends of its two pipes.
 struct worker_channel {
@@ -40,85 +41,85 @@ struct worker_channel {
                                support::parse_integer<int>(numbers.back()).value_or(-1)};
   ::unsetenv(worker_variable);
   if (::fcntl(channel.commands, F_SETFD, FD_CLOEXEC) != 0 || ::fcntl(channel.events, F_SETFD, FD_CLOEXEC) != 0) {
-    throw usage_error(std::string(worker_variable) + " is set, which only ktest itself may do");
+    throw cli::usage_error(std::string(worker_variable) + " is set, which only ktest itself may do");
   }
   return channel;
 }
 
-class worker {
+class worker final : report::event_sink {
  public:
   explicit worker(worker_channel channel) : channel_(channel) {}
 
   /// Exits instead of returning, so that what a user's main does after ktest::run happens once.
-  [[noreturn]] void serve() {
-    // Nothing may wait in a buffer when a test crashes.
+  [[noreturn]] void serve(cli::settings (*read_settings)(const std::vector<std::string>& arguments)) {
+    // Buffered output would be lost when a test crashes.
     std::setvbuf(stdout, nullptr, _IONBF, 0);
-    const settings run = adopt_settings(receive().fields);
-    const catalogue& all = program_catalogue(run);
-    executor tests(all, receive().indices(), run);
-    event_encoder events([&](const record& event) { send(event); });
-    const core::backend* const backend = program_registry().backend;
+    const worker_setup setup = set_up.read(receive());
+    const cli::settings run = read_settings(setup.arguments);
+    const execution::catalog& all = execution::program_catalog(run);
+    tests_ = execution::make_case_runner(all, setup.upcoming, run, *this);
+    const core::backend* const backend = execution::program_registry().backend;
     if (backend != nullptr && backend->explain_abort != nullptr) {
-      abort_watch::start([&] { explain_abort(*backend, tests, events); });
+      abort_watch::start([this, backend] { explain_abort(*backend); });
     }
-    const device_report device = tests.probe();
-    std::thread([&] { await_hangup(tests); }).detach();
-    send({record_kind::ready, {enumerator_field(device.what), device.text, digest_of(all)}});
+    const report::device_report device = tests_->probe();
+    std::thread([this] { await_hangup(); }).detach();
+    send(ready({device, execution::digest_of(all)}));
 
     for (const pid_t self = ::getpid();;) {
-      const record command = receive();
-      const std::vector<std::size_t> order = command.indices();  // the test, then the turn to resume after
-      command.kind == record_kind::survey ? tests.survey(events)
-                                          : tests.run(order.at(0), {order.begin() + 1, order.end()}, events);
-      if (::getpid() != self) ::_exit(0);  // a child that the test forked, and that has come to the test's end too
+      const report::record command = receive();
+      command.kind == list_kernels.kind ? tests_->survey() : tests_->run(run_test.read(command));
+      if (::getpid() != self) ::_exit(0);  // a child that the test forked, and that has also reached the test's end
       std::cout.flush();
-      send({record_kind::finished});
+      send(finished());
     }
   }
 
  private:
-  void send(const record& message) {
+  void send(const report::record& message) override {
     const std::lock_guard lock(sending_);
-    if (support::write_all(channel_.events, encode(message))) return;
+    if (support::write_all(channel_.events, report::encode(message))) return;
     std::perror("ktest: the worker cannot reach its supervisor");
     ::_exit(EXIT_FAILURE);
   }
 
   /// Exits when the supervisor hangs up.
-  [[nodiscard]] record receive() {
+  [[nodiscard]] report::record receive() {
     const std::lock_guard lock(receiving_);
-    for (;;) {
-      if (std::optional<record> message = reader_.next()) return std::move(*message);
+    report::record message;
+    while (!reader_.next(message)) {
       if (!support::read_some(channel_.commands, reader_.bytes())) std::exit(EXIT_SUCCESS);
     }
+    return message;
   }
 
-  /// The supervisor hangs up during a test that has to end. If a kernel hangs, its failed assertions may say why.
-  void await_hangup(executor& tests) const {
+  /// The supervisor hangs up during a test that has timed out. If a kernel hangs, its failed assertions may say why.
+  void await_hangup() const {
     block_signals();
     pollfd commands{channel_.commands, 0, 0};
     while (::poll(&commands, 1, -1) < 0) {
     }
-    if ((commands.revents & POLLHUP) != 0 && tests.salvage()) ::_exit(EXIT_FAILURE);
+    if ((commands.revents & POLLHUP) != 0 && tests_->report_partial_results()) ::_exit(EXIT_FAILURE);
   }
 
-  /// Returns only if the abort is not the runtime's, and so a crash like any other.
-  void explain_abort(const core::backend& backend, executor& tests, observer& events) {
-    const std::unique_lock is_busy(receiving_, std::try_to_lock);
-    if (!is_busy) return;
-    send({record_kind::aborting});
-    std::string last_words = receive().text(0);
-    std::replace(last_words.begin(), last_words.end(), '\0', ' ');
-    const core::status cause = backend.explain_abort(last_words.c_str());
+  /// Returns only if the abort is not the runtime's, and so is an ordinary crash.
+  void explain_abort(const core::backend& backend) {
+    const std::unique_lock is_running_test(receiving_, std::try_to_lock);
+    if (!is_running_test) return;
+    send(aborting());
+    std::string output = recent_output.read(receive());
+    std::replace(output.begin(), output.end(), '\0', ' ');
+    const core::status cause = backend.explain_abort(output.c_str());
     if (cause.ok()) return;
-    tests.report_abort(cause, events);
+    tests_->report_abort(cause);
     ::_exit(EXIT_FAILURE);
   }
 
   worker_channel channel_;
   std::mutex sending_;
   std::recursive_mutex receiving_;
-  record_reader reader_;
+  report::record_reader reader_;
+  std::unique_ptr<execution::case_runner> tests_;
 };
 
-}  // namespace ktest::detail::runner
+}  // namespace ktest::detail::runner::isolation

@@ -1,4 +1,4 @@
-// Runs tests in several workers at once, as --jobs asks, and hands out their results in the order of the tests.
+// Runs tests in several workers at once, as --jobs asks, and returns their results in the order of the tests.
 #pragma once
 
 #include <sys/resource.h>
@@ -6,114 +6,125 @@
 #include <algorithm>
 #include <condition_variable>
 #include <cstddef>
-#include <deque>
 #include <exception>
-#include <map>
+#include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <thread>
 #include <utility>
 #include <vector>
 
-#include <ktest/runner/catalogue.hpp>
-#include <ktest/runner/isolation/isolated_venue.hpp>
-#include <ktest/runner/venue.hpp>
+#include <ktest/runner/execution/catalog.hpp>
+#include <ktest/runner/isolation/isolated_executor.hpp>
 
-namespace ktest::detail::runner {
+namespace ktest::detail::runner::isolation {
 
-/// Each job is a thread that has a worker of its own.
-class worker_pool final : public venue {
+class worker_pool final : public test_executor {
  public:
-  worker_pool(const std::vector<std::string>& arguments, const catalogue& all, const std::vector<std::size_t>& chosen,
-              const settings& run, const interruption& signals)
-      : all_(all), chosen_(chosen), run_(run) {
-    const std::size_t count = std::clamp<std::size_t>(chosen.size(), 1, static_cast<std::size_t>(run.jobs));
-    make_room_for(count);
-    while (workers_.size() < count) workers_.emplace_back(arguments, all, chosen, run, signals);
+  worker_pool(const std::vector<std::string>& arguments, const execution::catalog& all,
+              const std::vector<std::size_t>& chosen, const cli::settings& run)
+      : all_(all),
+        chosen_(chosen),
+        run_(run),
+        job_count_(std::clamp<std::size_t>(chosen.size(), 1, static_cast<std::size_t>(run.jobs))),
+        jobs_(new job[job_count_]),
+        results_(new std::unique_ptr<report::result_builder>[chosen.size()]) {
+    raise_file_limit();
+    for (std::size_t i = 0; i < job_count_; ++i)
+      jobs_[i].executor.reset(new isolated_executor(arguments, all, chosen, run));
   }
 
-  /// Only a report that cannot be written ends a run early.
+  /// Jobs are still running after --abort-after, or if the report could not be written.
   ~worker_pool() override {
     interruption::raise();
     join();
   }
 
-  [[nodiscard]] device_report probe() override {
-    const device_report device = workers_.front().probe();
-    for (std::size_t position = 0; position < chosen_.size(); ++position) {
-      const test& which = all_[chosen_[position]];
-      if (which.is_marked_skip(run_)) continue;
-      (which.assembles_own_code(device.what == device_report::state::absent) ? for_the_first_ : for_any_)
-          .push_back(position);
+  [[nodiscard]] report::device_report probe() override {
+    report::device_report device = jobs_[0].executor->probe();
+    // The tests that share runs of ptxas all go to the first job, whose worker runs those in parallel by itself.
+    for (std::size_t position = chosen_.size(); position-- > 0;) {
+      const execution::test& which = all_[chosen_[position]];
+      const bool shares_ptxas = which.assembles_own_code(device.what == report::device_report::state::absent);
+      if (!which.is_marked_skip(run_)) (shares_ptxas ? for_first_job_ : for_any_job_).push_back(position);
     }
     return device;
   }
 
-  void survey(result_builder& result) override { workers_.front().survey(result); }
+  void survey(report::result_builder& result) override { jobs_[0].executor->survey(result); }
 
-  void run(std::size_t position, result_builder& result) override {
-    if (threads_.empty()) start();
+  void run(std::size_t position, std::size_t /*most_failures*/, report::result_builder& result) override {
+    start();
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return error_ || finished_.count(position) != 0; });
+    while (!error_ && !results_[position]) changed_.wait(lock);
     if (error_) std::rethrow_exception(error_);
-    result = std::move(finished_.extract(position).mapped());
+    result = std::move(*std::exchange(results_[position], nullptr));
   }
 
-  /// Every worker exits as a single one would, so one of them is heard: the first that fails, if any does.
-  void close(result_builder& last) override {
-    if (threads_.empty()) start();
+  /// All workers run the same code at exit, so only one is reported: the first that fails, if any does.
+  void close(report::result_builder& last) override {
+    start();
     join();
     if (error_) std::rethrow_exception(error_);
-    const auto failed =
-        std::find_if(exits_.begin(), exits_.end(), [](result_builder& exit) { return exit.has_failed(); });
-    last.append(std::move(failed != exits_.end() ? *failed : exits_.front()));
+    std::size_t reported = 0;
+    while (reported < job_count_ && jobs_[reported].exit.failure_count() == 0) ++reported;
+    last.append(std::move(jobs_[reported % job_count_].exit));
   }
 
  private:
+  /// A thread that has a worker of its own.
+  struct job {
+    std::unique_ptr<test_executor> executor;
+    report::result_builder exit;
+    std::thread thread;
+  };
+
   /// The usual limit of 1,024 open files is too low for the most jobs.
-  static void make_room_for(std::size_t workers) {
+  void raise_file_limit() const {
     constexpr rlim_t descriptors_per_worker = 16;
     rlimit files{};
     if (::getrlimit(RLIMIT_NOFILE, &files) != 0) return;
-    files.rlim_cur = std::clamp<rlim_t>(workers * descriptors_per_worker, files.rlim_cur, files.rlim_max);
+    files.rlim_cur = std::clamp<rlim_t>(job_count_ * descriptors_per_worker, files.rlim_cur, files.rlim_max);
     ::setrlimit(RLIMIT_NOFILE, &files);
   }
 
   void start() {
-    for (std::size_t job = 0; job < workers_.size(); ++job) exits_.emplace_back(blank_result(all_[chosen_.back()]));
-    for (std::size_t job = 0; job < workers_.size(); ++job) threads_.emplace_back([this, job] { work(job); });
-  }
-
-  void join() {
-    for (std::thread& thread : threads_) {
-      if (thread.joinable()) thread.join();
+    if (std::exchange(has_started_, true)) return;
+    for (std::size_t i = 0; i < job_count_; ++i) {
+      jobs_[i].exit = report::result_builder(execution::blank_result(all_[chosen_.back()]));
+      jobs_[i].thread = std::thread([this, i] { work(jobs_[i], i == 0); });
     }
   }
 
-  /// The tests that share runs of ptxas all go to one worker, which spreads those runs over the cores by itself.
-  std::optional<std::size_t> take_next(std::size_t job) {
-    const std::lock_guard lock(mutex_);
-    const bool takes_own =
-        job == 0 && !for_the_first_.empty() && (for_any_.empty() || for_the_first_.front() < for_any_.front());
-    std::deque<std::size_t>& queue = takes_own ? for_the_first_ : for_any_;
-    if (queue.empty()) return std::nullopt;
-    const std::size_t position = queue.front();
-    queue.pop_front();
-    return position;
+  void join() {
+    for (std::size_t i = 0; i < job_count_; ++i) {
+      if (jobs_[i].thread.joinable()) jobs_[i].thread.join();
+    }
   }
 
-  /// A worker dies with the thread that started it, so that thread closes it too.
-  void work(std::size_t job) {
+  bool take_next(bool is_first_job, std::size_t& position) {
+    const std::lock_guard lock(mutex_);
+    const bool takes_own = is_first_job && !for_first_job_.empty() &&
+                           (for_any_job_.empty() || for_first_job_.back() < for_any_job_.back());
+    std::vector<std::size_t>& queue = takes_own ? for_first_job_ : for_any_job_;
+    if (queue.empty()) return false;
+    position = queue.back();
+    queue.pop_back();
+    return true;
+  }
+
+  /// A worker is killed when the thread that started it ends, so that thread also closes it.
+  void work(job& own, bool is_first_job) {
     try {
-      while (const std::optional<std::size_t> position = take_next(job)) {
-        result_builder result(blank_result(all_[chosen_[*position]]));
-        workers_[job].run(*position, result);
+      for (std::size_t position = 0; take_next(is_first_job, position);) {
+        const execution::test& which = all_[chosen_[position]];
+        auto result = std::make_unique<report::result_builder>(execution::blank_result(which));
+        own.executor->run(position, which.most_failures(run_, 0), *result);
         const std::lock_guard lock(mutex_);
-        finished_.emplace(*position, std::move(result));
+        results_[position] = std::move(result);
         changed_.notify_one();
       }
-      workers_[job].close(exits_[job]);
+      own.executor->close(own.exit);
     } catch (...) {
       const std::lock_guard lock(mutex_);
       error_ = std::current_exception();
@@ -121,19 +132,19 @@ class worker_pool final : public venue {
     }
   }
 
-  const catalogue& all_;
+  const execution::catalog& all_;
   const std::vector<std::size_t>& chosen_;
-  const settings& run_;
-  std::deque<isolated_venue> workers_;
-  std::vector<result_builder> exits_;
-  std::vector<std::thread> threads_;
+  const cli::settings& run_;
+  std::size_t job_count_;
+  std::unique_ptr<job[]> jobs_;
+  bool has_started_ = false;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<std::size_t> for_the_first_;
-  std::deque<std::size_t> for_any_;
-  std::map<std::size_t, result_builder> finished_;
+  std::vector<std::size_t> for_first_job_;  // positions, with the next one at the back
+  std::vector<std::size_t> for_any_job_;
+  std::unique_ptr<std::unique_ptr<report::result_builder>[]> results_;  // by position
   std::exception_ptr error_;
 };
 
-}  // namespace ktest::detail::runner
+}  // namespace ktest::detail::runner::isolation

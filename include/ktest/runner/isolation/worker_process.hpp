@@ -1,4 +1,4 @@
-// The supervisor's hold on one worker: starts it, talks to it, and reads what it prints.
+// The supervisor's side of one worker: starts it, exchanges records with it, and reads what it prints.
 #pragma once
 
 #include <poll.h>
@@ -7,19 +7,17 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <functional>
-#include <optional>
 #include <string>
-#include <string_view>
+#include <utility>
 
-#include <ktest/runner/isolation/record.hpp>
+#include <ktest/runner/isolation/commands.hpp>
 #include <ktest/support/child.hpp>
 #include <ktest/support/descriptor.hpp>
 #include <ktest/support/file.hpp>
 
-namespace ktest::detail::runner {
+namespace ktest::detail::runner::isolation {
 
-/// This program, under its own name where that is still this very file, so that `ps` and debuggers show it.
+/// This program, under its own name if that name still refers to this file, so that `ps` and debuggers show it.
 [[nodiscard]] inline std::string own_executable() {
   const std::string link = "/proc/self/exe";
   const std::string path = support::real_path(link);
@@ -33,8 +31,6 @@ namespace ktest::detail::runner {
 /// A plain fork would not do: a static initialiser may have started the GPU's runtime, which does not survive one.
 class worker_process {
  public:
-  using output_sink = std::function<void(std::string_view)>;
-
   worker_process() : process_(command()) {
     commands_.read.close();
     events_.write.close();
@@ -42,28 +38,30 @@ class worker_process {
   }
 
   /// If the worker is gone, receive() will say so.
-  void send(const record& message) const {
-    static_cast<void>(support::write_all(commands_.write.number(), encode(message)));
+  void send(const report::record& message) const {
+    static_cast<void>(support::write_all(commands_.write.number(), report::encode(message)));
   }
 
-  /// Tells an idle worker to exit, and a busy one to say its last words.
+  /// Tells an idle worker to exit, and a busy one to report what it has so far and then exit.
   void hang_up() { commands_.write.close(); }
 
-  /// The next record, or nothing after a short wait. All that was printed before a record is passed on before it.
-  [[nodiscard]] std::optional<record> receive(const output_sink& printed) {
-    if (std::optional<record> message = next_record()) return message;
+  /// Returns false if no record has come after a short wait. What was printed before a record is read before it.
+  [[nodiscard]] bool receive(report::record& into) {
+    if (next_record(into)) return true;
     // The pipes cannot tell of the worker's end, since a child of the test may hold them open.
     const bool had_ended = process_.has_ended();
-    const int patience = had_ended ? 0 : events_.read.is_open() ? 50 : 1;
+    const int milliseconds = had_ended ? 0 : events_.read.is_open() ? 50 : 1;
     std::array<pollfd, 2> pipes{{{events_.read.number(), POLLIN, 0}, {output_.read.number(), POLLIN, 0}}};
-    ::poll(pipes.data(), pipes.size(), patience);
+    ::poll(pipes.data(), pipes.size(), milliseconds);
 
     const bool has_events = pipes[0].revents != 0;
     if (has_events && !support::read_some(events_.read.number(), reader_.bytes())) events_.read.close();
-    drain_output(printed);
+    drain_output();
     gone_ = had_ended && !has_events;
-    return next_record();
+    return next_record(into);
   }
+
+  [[nodiscard]] std::string take_output() { return std::exchange(new_output_, {}); }
 
   /// Whether it has ended, and all that it sent has been received.
   [[nodiscard]] bool is_gone() const { return gone_; }
@@ -71,10 +69,10 @@ class worker_process {
   /// Ends it, and whatever it started, and says how it ended.
   support::ending kill() {
     const support::ending how = process_.kill();
-    // What removes its temporary folders holds the output open until it is done. So may a daemon, for ever.
-    constexpr int patience_milliseconds = 3000;
+    // The shell that removes its temporary folders keeps the output open until it is done. A daemon may never close it.
+    constexpr int most_milliseconds = 3000;
     pollfd output{output_.read.number(), 0, 0};
-    if (!how.succeeded() && output_.read.is_open()) ::poll(&output, 1, patience_milliseconds);
+    if (!how.succeeded() && output_.read.is_open()) ::poll(&output, 1, most_milliseconds);
     return how;
   }
 
@@ -91,34 +89,35 @@ class worker_process {
     return worker;
   }
 
-  /// A worker that is being aborted cannot see what it printed, which alone tells why.
-  [[nodiscard]] std::optional<record> next_record() {
-    std::optional<record> message = reader_.next();
-    if (!message || message->kind != record_kind::aborting) return message;
-    send({record_kind::last_words, {last_words_}});
-    return reader_.next();
+  /// Only the runtime's message tells why it is aborting a worker, and the worker cannot read its own output.
+  [[nodiscard]] bool next_record(report::record& into) {
+    if (!reader_.next(into)) return false;
+    if (into.kind != aborting.kind) return true;
+    send(recent_output(recent_output_));
+    return reader_.next(into);
   }
 
   /// One read empties a pipe of the usual size, and a test that never stops printing must not stop the clock.
-  void drain_output(const output_sink& printed) {
+  void drain_output() {
     pollfd output{output_.read.number(), POLLIN, 0};
     if (::poll(&output, 1, 0) <= 0) return;
     std::string bytes;
     if (!support::read_some(output.fd, bytes)) output_.read.close();
-    printed(bytes);
-    last_words_ += bytes;
-    last_words_.erase(0, last_words_.size() - std::min(last_words_.size(), most_last_words));
+    new_output_ += bytes;
+    recent_output_ += bytes;
+    recent_output_.erase(0, recent_output_.size() - std::min(recent_output_.size(), most_recent_bytes));
   }
 
-  static constexpr std::size_t most_last_words = 1 << 14;
+  static constexpr std::size_t most_recent_bytes = 1 << 14;
 
   support::pipe_ends commands_ = support::make_pipe();
   support::pipe_ends events_ = support::make_pipe();
   support::pipe_ends output_ = support::make_pipe();
   support::child process_;
-  record_reader reader_;
-  std::string last_words_;
+  report::record_reader reader_;
+  std::string new_output_;
+  std::string recent_output_;
   bool gone_ = false;
 };
 
-}  // namespace ktest::detail::runner
+}  // namespace ktest::detail::runner::isolation

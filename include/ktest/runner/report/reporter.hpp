@@ -10,14 +10,15 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
-#include <ktest/core/result.hpp>
 #include <ktest/runner/cli/settings.hpp>
+#include <ktest/runner/report/result.hpp>
 #include <ktest/support/descriptor.hpp>
 
-namespace ktest::detail::runner {
+namespace ktest::detail::runner::report {
 
-/// Unbuffered, so that a report is whole up to the moment at which anything goes wrong.
+/// Unbuffered, so that a report is complete up to the moment when anything goes wrong.
 class destination {
  public:
   /// A descriptor of its own, which no test can close or redirect.
@@ -29,7 +30,7 @@ class destination {
     return result;
   }
 
-  /// What a file says until the first write, in case the run is killed: some readers pass an empty report.
+  /// A file holds this until the first write, in case the run is killed: some readers treat an empty report as a pass.
   void write_placeholder(std::string_view text) {
     if (!can_start_over_) return;
     write(text);
@@ -50,7 +51,7 @@ class destination {
   }
 
   [[noreturn]] void fail() const {
-    throw usage_error("cannot write the report to " + name_ + ": " + std::strerror(errno));
+    throw cli::usage_error("cannot write the report to " + name_ + ": " + std::strerror(errno));
   }
 
   support::descriptor file_;
@@ -63,8 +64,16 @@ inline constexpr const char* unfinished_run = "the run did not finish";
 
 struct run_outline {
   std::size_t tests = 0;
-  std::string device;  // where the tests run, or why they do not; empty if none needs a device
-  std::string survey;  // the table of --show=resources, indented and safe to print
+  std::string device;           // where the tests run, or why they do not; empty if none needs a device
+  std::string disabled_checks;  // the simulator's, such as "race, uninit"
+  std::string survey;           // the table of --show=resources, indented and safe to print
+
+  [[nodiscard]] std::vector<std::string> lines() const {
+    std::vector<std::string> all;
+    if (!device.empty()) all.push_back(device);
+    if (!disabled_checks.empty()) all.push_back("these checks are off: " + disabled_checks);
+    return all;
+  }
 };
 
 class reporter {
@@ -76,8 +85,8 @@ class reporter {
 
   virtual void begin_run(const run_outline& outline) = 0;
   virtual void begin_test(const std::string& /*name*/) {}
-  virtual void end_test(const core::test_result& result) = 0;
-  virtual void end_run(const core::run_totals& totals) = 0;
+  virtual void end_test(const test_result& result) = 0;
+  virtual void end_run(const run_summary& totals) = 0;
 };
 
-}  // namespace ktest::detail::runner
+}  // namespace ktest::detail::runner::report

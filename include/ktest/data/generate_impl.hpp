@@ -1,0 +1,62 @@
+// Defines the generators. They run once for each element, so the build systems optimise them.
+// Replay lines and users' recorded results depend on the values that a key gives, so those must never change.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+
+#include <ktest/data/distributions.hpp>
+#include <ktest/data/generate.hpp>
+
+namespace ktest::detail::data {
+
+/// The bounds are whole numbers.
+[[nodiscard]] inline uniform_integers integers_in(core::number_type type, interval bounds) {
+  const word first = bounds.low < 0 ? 0 - static_cast<word>(-bounds.low) : static_cast<word>(bounds.low);
+  return {type, first, static_cast<word>(bounds.high - bounds.low)};
+}
+
+void fill_uniform(void* to, std::size_t count, core::number_type type, interval bounds, word key) {
+  const auto fill = [&](auto distribution) {
+    store_numbers(to, count, type.bytes, [=](std::size_t index) { return distribution(random_bits(key, index)); });
+  };
+  if (!is_floating(type)) return fill(integers_in(type, bounds));
+  fill(uniform_reals(format_of(type), static_cast<double>(bounds.low), static_cast<double>(bounds.high)));
+}
+
+void fill_counting(void* to, std::size_t count, core::number_type type) {
+  store_numbers(to, count, type.bytes, [=](std::size_t index) -> word {
+    if (type.kind == core::value_kind::boolean) return index % 2;
+    return is_floating(type) ? narrow(format_of(type), static_cast<double>(index)) : index;
+  });
+}
+
+/// `count` is in elements, each of `components` numbers. Neighbouring runs differ in their first component.
+template <class Distribution>
+void fill_runs_with(void* to, std::size_t count, core::number_type type, unsigned components, run_lengths lengths,
+                    word key, Distribution value) {
+  const uniform_integers length{{core::value_kind::unsigned_integer, 1}, lengths.least, lengths.most - lengths.least};
+  word draws = 0;
+  word current[4] = {};
+  std::size_t left = 0;  // of the run's components
+  store_numbers(to, count * components, type.bytes, [&](std::size_t index) {
+    if (left == 0) {
+      left = std::min<std::size_t>(length(random_bits(key, draws++)), count) * components;
+      const word before = current[0];
+      do {
+        for (unsigned each = 0; each < components; ++each) current[each] = value(random_bits(key, draws++));
+      } while (index != 0 && current[0] == before);
+    }
+    --left;
+    return current[index % components];
+  });
+}
+
+void fill_runs(void* to, std::size_t count, core::number_type type, unsigned components, run_lengths lengths,
+               word key) {
+  if (is_floating(type))
+    return fill_runs_with(to, count, type, components, lengths, key, uniform_reals(format_of(type), -1000, 1000));
+  fill_runs_with(to, count, type, components, lengths, key, integers_in(type, range_of(type)));
+}
+
+}  // namespace ktest::detail::data

@@ -1,0 +1,130 @@
+// Assertions on the host, from whichever thread: ktest's own, and comparisons of numbers and ranges.
+#pragma once
+
+#include <cstddef>
+#include <exception>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <ktest/core/harness.hpp>
+#include <ktest/data/mismatches.hpp>
+#include <ktest/runner/execution/running_test.hpp>
+#include <ktest/runner/execution/synchronization.hpp>
+#include <ktest/runner/format/place_text.hpp>
+#include <ktest/runner/format/range_text.hpp>
+
+namespace ktest::detail::runner::execution {
+
+/// Whether an assertion's text is only that a runtime call succeeds.
+[[nodiscard]] inline bool checks_call_success(std::string_view text) {
+  for (const char* const sign :
+       {"== cudaSuccess", "cudaSuccess ==", "== hipSuccess", "hipSuccess ==", "KTEST_REQUIRE_SUCCESS("}) {
+    if (support::contains(text, sign)) return true;
+  }
+  return false;
+}
+
+/// `test` is null between tests, where a check that holds counts for nothing.
+inline void pass_check(running_test* test, const char* text) {
+  if (test == nullptr) return;
+  if (!current_test::is_own_thread() && test->leftovers.include_this_thread()) ++test->leftovers.checks;
+  test->has_real_check || !checks_call_success(text) ? test->pass() : test->record.check();
+}
+
+/// Returns whether --abort-after now asks for the test to end, and this thread can end it.
+inline bool report_failed_check(running_test* test, const core::failure& failure) {
+  if (test == nullptr) {
+    this_process->events.send(report::failed_outside_test(failure));
+    return false;
+  }
+  if (test->leftovers.include_this_thread())
+    test->record.send(report::needs_rerun(report::interference::leftover_thread));
+  test->fail(failure);
+  return test->is_aborted() && current_test::is_own_thread() && std::uncaught_exceptions() == 0;
+}
+
+inline void fail_check(running_test* test, const core::failure& failure, bool is_required = false) {
+  if (!report_failed_check(test, with_context(failure)) && !is_required) return;
+  test != nullptr ? test->stop() : end_case();
+}
+
+inline void note_only_nans(running_test& test, const char* site) {
+  const core::failure at = failure_at_site(site, "");
+  test.record.note(format::place_text({at.file.c_str(), at.line}) + ": " + at.heading +
+                   "\n  passed, but every value on both sides is NaN");
+}
+
+inline void check_near(running_test* test, const char* site, core::number actual, core::number expected,
+                       const core::tolerance& allowed) {
+  if (!data::makes_sense(allowed)) return fail_check(test, format::invalid_tolerance(site, allowed));
+  const unsigned poison_sizes = test != nullptr ? test->poison.poison_sizes() : 0;
+  const auto text_of = [&](core::number value) {
+    return (data::poison_size(value) & poison_sizes) != 0 ? "unwritten" : format::number_text(value);
+  };
+  if (((data::poison_size(actual) | data::poison_size(expected)) & poison_sizes) != 0) {
+    return fail_check(test, failure_at_site(site, text_of(actual) + " against " + text_of(expected)));
+  }
+  if (!data::is_near(actual, expected, allowed)) {
+    return fail_check(test, failure_at_site(site, format::distance_text(actual, expected, allowed)));
+  }
+  pass_check(test, "");
+  if (test == nullptr) return;
+  const std::lock_guard lock(test->comparisons_mutex);
+  test->scalar_comparisons[site] |= data::is_nan(actual) ? 0U : 1U;
+}
+
+/// What is known of the unwritten bytes in the two sides of a comparison.
+class unwritten_sides {
+ public:
+  explicit unwritten_sides(running_test* test) : test_(test) {
+    // Poison of 4 or 8 bytes is so unlikely as data that in a range it always counts.
+    if (test != nullptr) result.poison_sizes |= test->poison.poison_sizes();
+  }
+
+  void look_up(int side, const void* first, std::size_t bytes) {
+    if (test_ != nullptr) result.known[side] = test_->poison.find(first, bytes, runs_[side]);
+  }
+
+  data::unwritten_bytes result;
+
+ private:
+  running_test* test_;
+  std::vector<data::byte_run> runs_[2];
+};
+
+inline void check_range(running_test* test, const char* site, const core::number_range& actual,
+                        const core::number_range& expected, const core::tolerance& allowed) {
+  if (!data::makes_sense(allowed)) return fail_check(test, format::invalid_tolerance(site, allowed));
+  unwritten_sides unwritten(test);
+  unwritten.look_up(0, actual.first, actual.count * actual.type.bytes);
+  unwritten.look_up(1, expected.first, expected.count * expected.type.bytes);
+  const std::string mismatches = format::mismatch_text({{actual, expected}, unwritten.result}, allowed);
+  if (!mismatches.empty()) return fail_check(test, failure_at_site(site, mismatches));
+  pass_check(test, "");
+  std::size_t nans = 0;
+  while (nans < actual.count && data::is_nan(data::element_of(actual, nans))) ++nans;
+  if (test != nullptr && nans > 0 && nans == actual.count) note_only_nans(*test, site);
+}
+
+inline void check_objects(running_test* test, const char* site, const core::object_range& actual,
+                          const core::object_range& expected, bool (*are_equal)(const void*, const void*)) {
+  unwritten_sides unwritten(test);
+  unwritten.look_up(0, actual.first, actual.count * actual.bytes);
+  unwritten.look_up(1, expected.first, expected.count * expected.bytes);
+  const std::string mismatches = format::mismatch_text({{actual, expected}, unwritten.result}, are_equal);
+  mismatches.empty() ? pass_check(test, "") : fail_check(test, failure_at_site(site, mismatches));
+}
+
+inline void require_success(running_test* test, const char* site, int error_code) {
+  if (error_code == 0) return pass_check(test, site);
+  const core::status error = program_registry().backend->explain(error_code);
+  if (test == nullptr) return fail_check(test, failure_at_site(site, error_text(error)), true);
+  if (error.kind == core::error_kind::out_of_memory) test->lacked_memory = true;
+  const core::failure cause = with_context(failure_at_site(site, error_text(error)));
+  collect(*test, test->where(), {&cause});
+  test->stop();
+}
+
+}  // namespace ktest::detail::runner::execution

@@ -1,0 +1,2 @@
+#include <ktest/data/generate_impl.hpp>
+#include <ktest/data/mismatches_impl.hpp>

@@ -1,0 +1,1 @@
+#include <ktest/runner/program_impl.hpp>
