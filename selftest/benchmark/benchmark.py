@@ -4,6 +4,7 @@ import sys
 import tempfile
 
 import building
+import device
 import generated_code
 import limits
 import overheads
@@ -25,6 +26,8 @@ BENCHMARKS = {
     "simulator": simulation.simulator,
     "threads": simulation.threads,
     "growth": simulation.growth,
+    "launches": device.launches,
+    "device-tests": device.device_tests,
     "limits": limits.limits,
 }
 

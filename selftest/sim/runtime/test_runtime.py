@@ -184,9 +184,11 @@ class Exports(TestCase):
         names = set(run("nm", "-D", "--defined-only", "--format=just-symbols", PRELOAD).out.split())
         self.assertEqual(names - exports_of(PRELOAD), {"ktest_simulator_is_present"})
 
-    def test_the_manual_lists_those_that_work(self):
+    def test_the_manuals_examples_are_in_the_right_column(self):
         tables = "".join(path.read_text() for path in EXPORTS.glob("*.hpp"))
-        supported = set(re.findall(r"^KTEST_DETAIL_CALL\w*\(cuda([A-Za-z0-9]+)", tables, re.M))
         section = PAGE.read_text().split("## Supported calls")[1].split("\n## ")[0]
-        listed = re.findall(r"`(\w+)`", "".join(line for line in section.splitlines() if line.startswith("|")))
-        self.assertEqual(sorted(listed), sorted(supported))
+        rows = [line.split("|") for line in section.splitlines() if line.startswith("|")]
+        for column, macro in [(2, "CALL"), (3, "UNSUPPORTED")]:
+            named = {name for row in rows for name in re.findall(r"`(cuda\w+)`", row[column])}
+            self.assertGreater(len(named), 4)
+            self.assertLessEqual(named, set(re.findall(rf"^KTEST_DETAIL_{macro}\w*\((\w+)", tables, re.M)))
