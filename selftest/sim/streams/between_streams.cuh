@@ -62,6 +62,24 @@ CASE(stream_host_function) {
   hand_over(one, two, [&] { cudaLaunchHostFunc(mended ? one : two, [](void*) {}, nullptr); });
 }
 
+/// The host function cannot signal the other branch, which is queued with it.
+CASE(stream_host_node) {
+  const stream one, two;
+  int* const data = on_device(128);
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  cudaStreamBeginCapture(one, cudaStreamCaptureModeGlobal);
+  wait_for(one, two);
+  fill<<<1, 64, 0, one>>>(data, 4);
+  cudaLaunchHostFunc(one, [](void*) {}, nullptr);
+  if (mended) wait_for(one, two);
+  twice<<<1, 64, 0, two>>>(data, data + 64);
+  wait_for(two, one);
+  cudaStreamEndCapture(one, &graph);
+  cudaGraphInstantiate(&executable, graph);
+  cudaGraphLaunch(executable, one);
+}
+
 CASE(stream_peer_copy) {
   const stream one, two;
   int* const other = on_device();
@@ -243,6 +261,16 @@ CASE(strict_pageable_destination) {
   hand_over(one, two, [&] {
     cudaMemcpyAsync(&seen, other, sizeof seen, cudaMemcpyDeviceToHost, one);
     if (mended) cudaStreamSynchronize(one);
+  });
+}
+
+CASE(strict_host_function) {
+  const stream one, two;
+  int* const result = pinned();
+  hand_over(one, two, [&] {
+    fill<<<1, 64, 0, one>>>(result, 3);
+    cudaLaunchHostFunc(one, [](void* first) { ++*static_cast<int*>(first); }, result);
+    if (mended) wait_for(one, two);
   });
 }
 

@@ -104,6 +104,7 @@ class scheduler {
       has_progressed |= result != progress::stuck;
       if (has_ended) finish(next);
     }
+    races.end_round();
     if (!is_busy()) return progress::finished;
     return has_progressed ? progress::waiting : progress::stuck;
   }

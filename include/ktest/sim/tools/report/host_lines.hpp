@@ -24,8 +24,9 @@ namespace ktest::detail::sim::tools::report {
   for (const char* const prefix : {"ktest::", "doctest::", "std::", "cuda::", "cub::", "thrust::", "__", "_start"}) {
     if (support::starts_with(name, prefix)) return true;
   }
-  const bool is_runtime_call = support::starts_with(name, "cuda") && name[4] >= 'A' && name[4] <= 'Z';
-  return is_runtime_call || name == "??" || is_library_header(frame.file) || support::ends_with(frame.file, ".stub.c");
+  const std::size_t prefix = support::starts_with(name, "cuda") ? 4 : support::starts_with(name, "cu") ? 2 : 0;
+  const bool is_api_call = prefix != 0 && name[prefix] >= 'A' && name[prefix] <= 'Z';
+  return is_api_call || name == "??" || is_library_header(frame.file) || support::ends_with(frame.file, ".stub.c");
 }
 
 class host_lines {

@@ -92,8 +92,17 @@ class checker : listener {
   /// A host function may tell any host thread that its predecessors are complete.
   void enter_host_function() {
     if (!records_.running()) return;
-    complete(records_.running()->before, true);
+    const vector_clock& ended = records_.running()->before;
+    host_.suspend(ended, true);
+    records_.order.signal(ended);
+    if (!is_strict()) records_.order.join(signalled_, ended);
     host_.resume();
+  }
+
+  /// Such a thread may queue work once it has been told. Work that was queued before, such as another branch of the
+  /// same graph, gains no order from that.
+  void end_round() {
+    if (!signalled_.empty()) complete(std::exchange(signalled_, {}), true);
   }
 
   /// Checks the host's reads so far. Its writes are checked when it waits, or here if `writes_too`.
@@ -124,6 +133,7 @@ class checker : listener {
 
   void on_host_page(const allocation& home, std::uint64_t offset) override {
     host_.suspend(home.whole.address + offset, true);
+    if (records_.running()->is_kernel()) end_round();  // it may be polling a flag that the host function has set
   }
 
   /// It cannot be seen whether the host reads the flag, so assume that it does. It may have seen an earlier signal, and
@@ -143,6 +153,7 @@ class checker : listener {
   recorder& records_;
   finding_list found_;
   host_watch host_;
+  vector_clock signalled_;  // by the host functions of this round
   long ignored_thread_ = 0;
 };
 

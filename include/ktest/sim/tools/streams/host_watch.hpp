@@ -102,7 +102,8 @@ class host_watch {
     shadow_page& page = shadow->pages.at(address - home.whole.address);
     records_.prune(page);
     for (const std::unique_ptr<footprint>& each : page.footprints) {
-      if (!is_strong(each->how) && (writes(each->how) || !each->by->has_signalled_host)) found.push_back(each.get());
+      if (is_strong(each->how) || records_.order.is_known_to_host(each->by->at)) continue;
+      if (writes(each->how) || !each->by->has_signalled_host) found.push_back(each.get());
     }
     return found;
   }

@@ -66,6 +66,11 @@ class timeline {
     return at.sequence != 0 && at.sequence <= chains_[at.chain].awaited;
   }
 
+  /// Whether the host has waited for it, or a host function has run after it.
+  [[nodiscard]] bool is_known_to_host(position at) const {
+    return is_complete(at) || (at.sequence != 0 && at.sequence <= chains_[at.chain].signalled);
+  }
+
   [[nodiscard]] bool happens_before(position at, const operation& later) const {
     if (at.sequence == 0) return false;
     const auto is_lower = [](const position& entry, std::uint32_t chain) { return entry.chain < chain; };
@@ -125,10 +130,18 @@ class timeline {
     }
   }
 
+  /// A host function runs after these.
+  void signal(const vector_clock& ended) {
+    for (const position& each : ended) {
+      chains_[each.chain].signalled = std::max(chains_[each.chain].signalled, each.sequence);
+    }
+  }
+
  private:
   struct chain {
     std::uint64_t last = 0;
     std::uint64_t awaited = 0;
+    std::uint64_t signalled = 0;
   };
 
   /// A chain whose last operation happens before whatever has this clock.
