@@ -108,12 +108,14 @@ if has_cuda
     'ktest-sim',
     ktest_sim_object,
     dependencies: system_deps,
-    link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'src/sim.map',
+    # A program may dlclose the driver, while the simulator's threads and exit handlers remain.
+    link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'src/sim.map', '-Wl,-z,nodelete'],
     link_depends: 'src/sim.map',
     link_language: 'cpp',
     build_by_default: installs,
     install: installs,
   )
+  subdir('src/driver')
   ktest_sim_dep = declare_dependency(sources: ktest_sim_object, dependencies: system_deps, variables: variables)
   meson.override_dependency('ktest-sim', ktest_sim_dep)
 endif

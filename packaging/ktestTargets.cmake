@@ -92,6 +92,9 @@ function(_ktest_add_sim sources headers object objects_cuda)
   # As a source it stands before every library on the link line, and so before NVIDIA's runtime.
   target_sources(ktest_sim INTERFACE "${object}")
   target_link_libraries(ktest_sim INTERFACE pthread ${CMAKE_DL_LIBS})
+  # Some linkers keep an unused CUDA::cuda_driver. A program that bears the driver's name answers that need itself.
+  target_link_options(ktest_sim INTERFACE
+    "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:$<HOST_LINK:LINKER:-soname,libcuda.so.1>>")
 endfunction()
 
 function(_ktest_add_targets)

@@ -41,7 +41,7 @@ if has_cuda
     name: 'ktest-sim',
     description: 'Tests for GPU kernels: the simulator, in the place of CUDA\'s runtime',
     libraries: ['${libdir}/ktest-sim.o'] + system_flags,
-    variables: pc_variables,
+    variables: pc_variables + {'driver_dir': '${libdir}/ktest-sim'},
   )
 endif
 

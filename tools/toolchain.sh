@@ -97,7 +97,7 @@ cuda_packages() { echo "cuda-nvcc-impl cuda-cccl cuda-version=$1"; }
 need_build_tools() {
   has_program nvcc || PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
   need g++ g++ "gxx=12" has_program "${CXX:-c++}"
-  need nvcc "" "$(cuda_packages 13.0)" has_nvcc
+  need nvcc "" "$(cuda_packages 13.0) cuda-driver-dev cuda-nvrtc-dev" has_nvcc
   need meson meson meson has_meson
   need ninja ninja-build ninja has_program ninja
   need doctest doctest-dev doctest has_header doctest/doctest.h

@@ -1,5 +1,5 @@
-// The simulator, which takes the CUDA runtime's place in the program. Include this in exactly one .cpp file, and link
-// that as an object: from a library, NVIDIA's runtime may win.
+// The simulator, which takes the place of CUDA's runtime and driver in the program. Include this in exactly one .cpp
+// file, and link that as an object: from a library, NVIDIA's runtime may win.
 #pragma once
 
 #if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__
@@ -9,4 +9,4 @@
 // First, so that the standard headers which the engine needs are optimised with it.
 #include <ktest/sim/engine_parts.hpp>
 // Then the device.
-#include <ktest/sim/api/cudart/definitions.hpp>
+#include <ktest/sim/api/cuda.hpp>

@@ -1,8 +1,7 @@
 """The simulated device: what a launch and a test cost as their number grows."""
 import functools
 
-from measuring import HERE, NVCC, expect_all_passed, measure, medians, optimised_runner, write
-from simulation import build_simulator
+from measuring import HERE, NVCC, build_simulator, expect_all_passed, measure, medians, optimised_runner, write
 
 
 def launches() -> None:

@@ -51,7 +51,7 @@ def layer_of(header):
 
 
 class Layers(TestCase):
-    headers = [str(path.relative_to(ROOT)) for path in ROOT.rglob("*.hpp")]
+    headers = [str(path.relative_to(ROOT)) for path in ROOT.rglob("*.*")]
 
     def test_each_folder_includes_only_those_below_it(self):
         self.assertEqual(folders(self.headers), set(MAY_INCLUDE))

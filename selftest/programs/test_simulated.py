@@ -201,7 +201,7 @@ class Runner(TestCase):
     def test_an_unknown_device_is_wrong_usage(self):
         for done in [run(self.simulated, "--sim-device=h1000"), run(self.simulated, env={"KTEST_SIM_DEVICE": "h1000"})]:
             self.assertEqual((done.status, done.out), (2, ""))
-            self.assertRegex(done.err, "h1000.*h100, a100, t4, orin or tiny")
+            self.assertRegex(done.err, "h1000.*h100, a100, t4, orin, b200, rtx5090 or tiny")
 
     def test_a_program_without_it_rejects_the_flag_and_ignores_the_variable(self):
         done = run(program("launch/on_gpu"), "--sim-device=t4")

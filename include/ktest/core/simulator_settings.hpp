@@ -13,7 +13,8 @@ struct simulator_setting {
 };
 
 inline constexpr simulator_setting simulator_settings[] = {
-    {simulator_setting::key::device, "device", "NAME", "the GPU to simulate (default h100)"},
+    {simulator_setting::key::device, "device", "NAME",
+     "the GPU to simulate (default: h100, or the first that fits the PTX)"},
     {simulator_setting::key::checks, "checks", "LIST",
      "none, or some of race,uninit,sync (together: all, the default) and leak,strict"},
     {simulator_setting::key::schedules, "schedules", "N", "run each test under N thread schedules (default 1)"},

@@ -1,5 +1,6 @@
 // A program that knows nothing of ktest. Its first argument names a scenario, which prints what its calls return.
 // These end the context or the process, or would crash or hang with a GPU, so test_runtime.py runs each by itself.
+#include <cuda.h>
 #include <cuda_runtime.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -221,6 +222,31 @@ struct bystander {
   }
 } const outside_main;
 
+template <class Function>
+Function* driver_call(const char* name) {
+  void* found = nullptr;
+#if CUDART_VERSION >= 12050
+  cudaGetDriverEntryPointByVersion(name, &found, 12000, cudaEnableDefault);
+#else
+  cudaGetDriverEntryPoint(name, &found, cudaEnableDefault);
+#endif
+  return reinterpret_cast<Function*>(found);
+}
+
+/// A call of the runtime initialises the driver, and gives its own thread a context.
+void mix_with_driver() {
+  auto* const synchronize = driver_call<CUresult()>("cuCtxSynchronize");
+  std::printf("%d\n", driver_call<CUresult(void*)>("cuMemFree")(device_int()));
+  std::thread([&] { std::printf("%d\n", synchronize()); }).join();
+
+  CUfunction kernel = nullptr;
+  cudaGetFuncBySymbol(&kernel, reinterpret_cast<const void*>(greet));
+  int number = 1;
+  void* arguments[] = {&number};
+  driver_call<decltype(cuLaunchKernel)>("cuLaunchKernel")(kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr);
+  std::printf("%d\n", synchronize());
+}
+
 const struct {
   const char* name;
   void (*run)();
@@ -233,6 +259,7 @@ const struct {
     {"executable", misuse_executable},
     {"arguments", stale_and_wild_arguments},
     {"library", load_library},
+    {"driver", mix_with_driver},
     {"greet", [] { greet<<<1, 1>>>(1), std::puts("host"), show(cudaDeviceSynchronize()); }},
     {"trap", [] { trap<<<1, 1>>>(), show_aftermath(); }},
     {"assert", [] { fail_assertion<<<1, 1>>>(0), show_aftermath(); }},

@@ -7,12 +7,23 @@ from harness import BUILD, SOURCE, TestCase, run, runtime_of
 SCENARIOS = BUILD / "selftest" / "sim" / "runtime" / "scenarios"
 PRELOAD = BUILD / "libktest-sim.so"
 PAGE = SOURCE / "docs" / "simulator-runtime.md"
-EXPORTS = SOURCE / "include" / "ktest" / "sim" / "api" / "cudart" / "exports"
+API = SOURCE / "include" / "ktest" / "sim" / "api"
 OTHER_NVCC = (prefix := os.environ.get("SELFTEST_OTHER_TOOLCHAIN")) and f"{prefix}/bin/nvcc"
 
 GREETING = """#include <cstdio>
 __global__ void greet() { printf("hello\\n"); }
 int main() { greet<<<1, 1>>>(); std::puts(cudaGetErrorName(cudaGetLastError())); }
+"""
+
+WHICH = """#include <cstdio>
+__global__ void greet() { printf("hello\\n"); }
+int main() {
+  cudaDeviceProp device;
+  cudaGetDeviceProperties(&device, 0);
+  std::printf("%d.%d\\n", device.major, device.minor);
+  greet<<<1, 1>>>();
+  cudaDeviceSynchronize();
+}
 """
 
 
@@ -36,12 +47,14 @@ class Devices(Scenario):
     def test_each_reports_its_limits_and_runs_the_newest_ptx_that_it_can(self):
         for name, limits, target in [(None, "9.0 132 1024 48 227", "900"), ("a100", "8.0 108 1024 48 163", "800"),
                                      ("t4", "7.5 40 1024 48 64", "750"), ("orin", "8.7 16 1024 48 163", "800"),
-                                     ("tiny", "9.0 2 64 4 4", "900")]:
+                                     ("b200", "10.0 148 1024 48 227", "800"),
+                                     ("rtx5090", "12.0 170 1024 48 99", "800"), ("tiny", "9.0 2 64 4 4", "900")]:
             self.assertEqual(self.play("device", 0, limits, target, env={"KTEST_SIM_DEVICE": name}), "")
             self.assertRegex(PAGE.read_text(), rf"\| `{name or 'h100'}`[^|]*\|[^|]*\| " + r" \| ".join(limits.split()))
 
     def test_an_unknown_one_is_wrong_usage(self):
-        self.assertIn("KTEST_SIM_DEVICE=h200: there is no device 'h200': choose h100, a100, t4, orin or tiny",
+        choices = "h100, a100, t4, orin, b200, rtx5090 or tiny"
+        self.assertIn(f"KTEST_SIM_DEVICE=h200: there is no device 'h200': choose {choices}",
                       self.play("device", 2, env={"KTEST_SIM_DEVICE": "h200"}))
 
     def test_event_times_repeat(self):
@@ -123,6 +136,20 @@ class Code(Scenario):
         advice = self.play("", 0, "cudaErrorNoKernelImageForDevice", env={"KTEST_SIM_DEVICE": "t4"}, **refused)
         self.assertIn("that the t4 can run: compile it with -gencode arch=compute_75,code=compute_75", advice)
 
+    def test_with_no_device_named_the_first_that_can_run_the_ptx_is_taken(self):
+        if "compute_120" not in run("nvcc", "--list-gpu-arch").out:
+            self.skipTest("Blackwell came with CUDA 12.8")
+        folder = self.tree({"which.cu": WHICH})
+        for target, capability in [("100a", "10.0"), ("120", "12.0")]:
+            self.build(f"-gencode=arch=compute_{target},code=compute_{target}", "--no-device-link", "which.cu",
+                       BUILD / "ktest-sim.o", cwd=folder)
+            self.play("", 0, capability, "hello", program=folder / "a.out")
+        self.assertIn("that the h100 can run", self.play("", 0, "9.0", program=folder / "a.out",
+                                                         env={"KTEST_SIM_DEVICE": "h100"}))
+
+    def test_the_runtime_and_the_driver_share_one_device(self):
+        self.play("driver", 0, "0", "201", "kernel 1", "0")
+
     def test_a_library_is_loaded_from_a_file_or_refused_with_the_reason(self):
         if "cudaLibraryLoadFromFile" not in exports_of(runtime_of("nvcc")):
             self.skipTest("libraries came with CUDA 12.8")
@@ -182,10 +209,11 @@ class Exports(TestCase):
 
     def test_the_shared_library_has_no_others(self):
         names = set(run("nm", "-D", "--defined-only", "--format=just-symbols", PRELOAD).out.split())
-        self.assertEqual(names - exports_of(PRELOAD), {"ktest_simulator_is_present"})
+        nvidias = re.compile(r"(__cuda|cu|nccl|nvjpeg|nvrtc)[a-z]*[A-Z]")
+        self.assertEqual({name for name in names if not nvidias.match(name)}, {"ktest_simulator_is_present"})
 
     def test_the_manuals_examples_are_in_the_right_column(self):
-        tables = "".join(path.read_text() for path in EXPORTS.glob("*.hpp"))
+        tables = "".join(path.read_text() for path in API.rglob("*.hpp"))
         section = PAGE.read_text().split("## Supported calls")[1].split("\n## ")[0]
         rows = [line.split("|") for line in section.splitlines() if line.startswith("|")]
         for column, macro in [(2, "CALL"), (3, "UNSUPPORTED")]:

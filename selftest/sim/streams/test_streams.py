@@ -47,7 +47,8 @@ class Streams(Case):
         self.each_is_found_and_cured("stream_", "data race")
 
     def test_the_finding_has_both_operations_and_the_missing_wait(self):
-        self.assertRegex(self.report("stream_event"), rf"""(?s)^data race: read by twice is not ordered after write by fill .*
+        text = self.report("stream_event")
+        self.assertRegex(text, rf"""(?s)^data race: read by twice is not ordered after write by fill .*
   at offset 0 of cudaMalloc's allocation 1
   read by twice, in non-blocking stream 2, group \(0,0,0\), thread \(0,0,0\)
     PTX: ld.global.*

@@ -1,1 +1,1 @@
-#include <ktest/sim/api/cudart/definitions.hpp>
+#include <ktest/sim/api/cuda.hpp>

@@ -9,7 +9,7 @@
 
 namespace ktest::detail::sim::device {
 
-/// The same from compute capability 7.5 to 9.0. An axis that does not exist has the size 0; layers count as depth.
+/// The same from compute capability 7.5 to 12.0. An axis that does not exist has the size 0; layers count as depth.
 struct image_limits {
   static constexpr box_size texture_1d{131072, 0, 0};
   static constexpr box_size surface_1d{32768, 0, 0};

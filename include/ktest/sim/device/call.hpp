@@ -40,6 +40,8 @@ class call {
 
   [[nodiscard]] const char* name() const { return name_; }
 
+  [[nodiscard]] default_stream null_stream() const { return null_stream_; }
+
   [[nodiscard]] const call_site& site() {
     if (!site_) site_ = host_stack::of_caller(name_);
     return site_;
@@ -176,14 +178,18 @@ class call {
     return device().queue.races.is_strict() ? wait_kind::incidental : wait_kind::promised;
   }
 
+  /// Waits for the device if there is one, and reports no fault.
+  void finish_work() {
+    device_ = host().device;
+    if (!device_) return;
+    run_until_done(device_->queue.pending());
+    device_->queue.races.await_all();
+    device_->queue.collect_findings();
+  }
+
   /// Lets the device's work end, and destroys it. The next call that needs a device gets a new one.
   void reset_device() {
-    device_ = host().device;
-    if (device_) {
-      run_until_done(device_->queue.pending());
-      device_->queue.races.await_all();
-      device_->queue.collect_findings();
-    }
+    finish_work();
     device_ = nullptr;
     host().retire_device();
     for (const auto [key, each] : host().code.modules()) {

@@ -34,7 +34,7 @@ inline constexpr named_check named_checks[] = {
 };
 
 struct configuration {
-  const device_model* model = device_models;
+  const device_model* model = nullptr;  // until it is named, or first needed
   settings engine{};
   unsigned schedules = 1;
   /// Copies share the list, and so its counts of hidden findings.
@@ -139,6 +139,7 @@ class configuration_source {
     if (!std::exchange(has_read_variables_, true)) {
       for (const core::simulator_setting& setting : core::simulator_settings) read_variable(setting);
     }
+    if (current_.model == nullptr) current_.model = &model_for_program();
     return current_;
   }
 

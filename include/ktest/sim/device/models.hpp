@@ -60,7 +60,7 @@ inline constexpr std::size_t kib = 1024;
 inline constexpr std::size_t mib = 1024 * kib;
 inline constexpr std::size_t gib = 1024 * mib;
 
-/// The first is the default.
+/// In the order of preference.
 // clang-format off
 inline constexpr device_model device_models[] = {
     {"h100", "H100 SXM 80GB", 90, 132, 1024, 2048, 32,
@@ -71,9 +71,16 @@ inline constexpr device_model device_models[] = {
      48 * kib,  64 * kib, 0 * kib,  64 * kib, 16 * gib,  4 * mib,  256, 5001000, false},
     {"orin", "Jetson AGX Orin 64GB", 87, 16, 1024, 1536, 16,
      48 * kib, 163 * kib, 1 * kib, 164 * kib, 64 * gib,  4 * mib,  256, 3200000, true},
+    {"b200", "B200", 100, 148, 1024, 2048, 32,
+     48 * kib, 227 * kib, 1 * kib, 228 * kib, 180 * gib, 126 * mib, 7680, 3996000, false},
+    {"rtx5090", "GeForce RTX 5090", 120, 170, 1024, 1536, 24,
+     48 * kib,  99 * kib, 1 * kib, 100 * kib, 32 * gib, 96 * mib,  512, 14001000, false},
     {"tiny", "a tiny device", 90, 2, 64, 256, 8,
       4 * kib,   4 * kib, 0 * kib,   8 * kib,  1 * gib,  1 * mib,   64, 1000000, false},
 };
 // clang-format on
+
+/// The model for a program that names none. It depends on the program's code, so the front end defines this.
+[[nodiscard]] const device_model& model_for_program();
 
 }  // namespace ktest::detail::sim::device

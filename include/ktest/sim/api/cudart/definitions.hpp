@@ -2,15 +2,22 @@
 #pragma once
 
 #include <ktest/core/simulator.hpp>
+#include <ktest/sim/api/cudart/device_choice.hpp>
 #include <ktest/sim/api/cudart/exports/basics.hpp>
 #include <ktest/sim/api/cudart/exports/changed.hpp>
 #include <ktest/sim/api/cudart/exports/memory.hpp>
+#include <ktest/sim/api/cudart/exports/nvidia_libraries.hpp>
 #include <ktest/sim/api/cudart/exports/streams.hpp>
 #include <ktest/sim/api/cudart/exports/textures.hpp>
 #include <ktest/sim/api/cudart/exports/unsupported.hpp>
 #include <ktest/sim/api/cudart/linkage.hpp>
 
 extern "C" const char ktest_simulator_is_present = 1;  // NOLINT(misc-definitions-in-headers)
+
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+const ktest::detail::sim::device::device_model& ktest::detail::sim::device::model_for_program() {
+  return api::cudart::first_model_that_fits();
+}
 
 namespace ktest::detail::sim::api::cudart {
 

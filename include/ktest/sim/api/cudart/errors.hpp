@@ -73,14 +73,14 @@ inline void require_only(unsigned long long flags, unsigned long long known) { r
 
 inline thread_local cudaError_t last_error = cudaSuccess;
 
-/// In a catch block: the exception becomes the call's result, and the thread's last error.
-inline cudaError_t handle_exception(call& now) {
+/// In a catch block: the call's result for the exception.
+[[nodiscard]] inline cudaError_t handle_exception(call& now) {
   try {
     throw;
   } catch (const cuda_error& thrown) {
-    return last_error = thrown.code;
+    return thrown.code;
   } catch (const std::exception&) {
-    return last_error = to_cuda(now.handle_exception());
+    return to_cuda(now.handle_exception());
   }
 }
 

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <optional>
 #include <stdexcept>
@@ -23,26 +24,23 @@
 
 namespace ktest::detail::sim::api::cudart {
 
-/// Each holds a runtime of its own. Many programs link them and never call them.
-inline constexpr std::string_view nvidia_libraries =
-    "libcublas*,libcudnn*,libcufft*,libcurand*,libcusolver*,libcusparse*,libcutensor*,libnccl*,libnpp*,libnvjpeg*";
-
 inline constexpr const char* exemptions_variable = "KTEST_SIM_EXEMPT_FILES";
 
-[[nodiscard]] inline bool is_exempt(std::string_view path) {
+/// Each of NVIDIA's libraries holds a runtime of its own. Many programs link them and never call them.
+[[nodiscard]] inline bool is_exempt(const binary::embedded_module& code) {
   const char* const given = std::getenv(exemptions_variable);
-  const std::string list = std::string(nvidia_libraries) + "," + (given != nullptr ? given : "");
-  const std::vector<std::string_view> patterns = support::split(list, ',');
-  return std::any_of(patterns.begin(), patterns.end(), [&](std::string_view pattern) {
-    return support::glob_matches(support::trim(pattern), path.substr(path.rfind('/') + 1));
-  });
+  const std::vector<std::string_view> patterns = support::split(given != nullptr ? given : "", ',');
+  const std::string_view path = code.file;
+  return code.is_vendors() || std::any_of(patterns.begin(), patterns.end(), [&](std::string_view pattern) {
+           return support::glob_matches(support::trim(pattern), path.substr(path.rfind('/') + 1));
+         });
 }
 
 [[nodiscard]] inline bool lies_in_simulators_file(const void* address) {
   Dl_info theirs{};
   Dl_info ours{};
   ::dladdr(address, &theirs);
-  ::dladdr(nvidia_libraries.data(), &ours);
+  ::dladdr(exemptions_variable, &ours);
   return theirs.dli_fbase == ours.dli_fbase;
 }
 
@@ -56,7 +54,7 @@ inline constexpr const char* exemptions_variable = "KTEST_SIM_EXEMPT_FILES";
            "CMake with CUDA_RUNTIME_LIBRARY Shared";
   }
   if (lies_in_simulators_file(::dlsym(RTLD_DEFAULT, first_call))) return std::nullopt;
-  return "finds NVIDIA's runtime and not the simulator: link the program with -rdynamic";
+  return "finds NVIDIA's runtime and not the simulator: link the program with -rdynamic, or preload the simulator";
 }
 
 /// PTX 8 came with CUDA 12, and PTX 9 with CUDA 13.
@@ -81,10 +79,20 @@ inline void check_runtime_version() {
                                ": compile the simulator with that toolkit's headers");
 }
 
+/// Whether this is only the libcuda.so.1 that a program asks for which has the simulator linked in as well.
+[[nodiscard]] inline bool is_second_copy() {
+  const binary::loaded_file program = binary::loaded_files().front();
+  const auto holds = [&](const void* address) {
+    return !program.memory_at(reinterpret_cast<std::uintptr_t>(address)).empty();
+  };
+  return !holds(exemptions_variable) && holds(::dlsym(RTLD_DEFAULT, "cuGetExportTable"));
+}
+
 /// Exits at the first file that has either mistake.
 inline void check_linkage() {
+  if (is_second_copy()) return;
   for (const binary::embedded_module& code : binary::find_embedded_code().modules) {
-    if (is_exempt(code.file)) continue;
+    if (is_exempt(code)) continue;
     std::optional<std::string> fault;
     try {
       fault = find_other_runtime(code);

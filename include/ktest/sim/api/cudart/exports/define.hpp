@@ -12,6 +12,7 @@
 #include <type_traits>
 
 #include <ktest/sim/api/cudart/errors.hpp>
+#include <ktest/sim/api/cudart/runtime_use.hpp>
 
 namespace ktest::detail::sim::api::cudart::exports {
 
@@ -31,6 +32,7 @@ struct exported<Result(call&, Parameters...)> {
 
   result operator()(Parameters... arguments) const {
     call now(name, null_stream);
+    runtime_use::note(name);
     try {
       if constexpr (std::is_void_v<Result>) {
         function(now, arguments...);
@@ -39,7 +41,7 @@ struct exported<Result(call&, Parameters...)> {
         return function(now, arguments...);
       }
     } catch (const std::exception&) {
-      [[maybe_unused]] const cudaError_t code = handle_exception(now);
+      [[maybe_unused]] const cudaError_t code = last_error = handle_exception(now);
       if constexpr (std::is_same_v<result, cudaError_t>) return code;
       return result{};
     }
@@ -63,6 +65,9 @@ inline void unsupported_call(call& now) { throw unsupported_feature(std::string(
 #define KTEST_DETAIL_LIST_7(item, f) KTEST_DETAIL_LIST_6(item, f), item(f, 6)
 #define KTEST_DETAIL_LIST_8(item, f) KTEST_DETAIL_LIST_7(item, f), item(f, 7)
 #define KTEST_DETAIL_LIST_9(item, f) KTEST_DETAIL_LIST_8(item, f), item(f, 8)
+#define KTEST_DETAIL_LIST_10(item, f) KTEST_DETAIL_LIST_9(item, f), item(f, 9)
+#define KTEST_DETAIL_LIST_11(item, f) KTEST_DETAIL_LIST_10(item, f), item(f, 10)
+#define KTEST_DETAIL_LIST_12(item, f) KTEST_DETAIL_LIST_11(item, f), item(f, 11)
 
 // NOLINTBEGIN(bugprone-macro-parentheses, misc-definitions-in-headers): only one file includes these definitions
 #define KTEST_DETAIL_DEFINE(own_name, label, name, null_stream, list, function)                              \
