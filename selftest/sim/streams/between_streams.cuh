@@ -274,6 +274,13 @@ CASE(strict_host_function) {
   });
 }
 
+CASE(strict_dependent_of_a_kernel_with_no_trigger) {
+  const stream one;
+  int* const data = on_device(128);
+  fill<<<1, 64, 0, one>>>(data, 1);
+  launch_dependent(one, data, data + 64, mended);
+}
+
 CASE(strict_free) {
   const stream one, two;
   int* const other = on_device();

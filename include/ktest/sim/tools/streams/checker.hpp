@@ -29,6 +29,9 @@ class checker : listener {
   /// The operation starts, or goes on. Its predecessors have ended.
   void begin_run(const operation_pointer& next) {
     if (next->at.sequence == 0) records_.order.start(*next);
+    // With no trigger the next kernel starts only once all blocks have exited. PTX does not promise that it then sees
+    // their writes, but CUB's merge sort relies on that.
+    if (next->overlapped && !next->overlapped->has_triggered && !is_strict()) next->overlapped = nullptr;
     next->is_running = true;
     records_.begin_run(next, is_strict());
     // The search for deadlocks reads memory without announcing it.

@@ -51,6 +51,7 @@ struct operation {
   position at{};
   vector_clock before{};  // without itself
   bool is_running = false;
+  bool has_triggered = false;       // it has executed griddepcontrol.launch_dependents
   bool has_fenced = false;          // it has executed a fence or a release
   bool has_published = false;       // and then a strong write, whose reader is ordered after the whole operation
   bool has_signalled_host = false;  // by a strong write, so the host may know that its reads are done

@@ -23,7 +23,7 @@ class observer {
   /// One thread counts for its block, since a barrier may order the others after it.
   void on(const events::grid_dependency& event) {
     state_of(event.now) |= event.waits ? has_waited : has_triggered;
-    (event.waits ? any_has_waited_ : any_has_triggered_) = true;
+    (event.waits ? any_has_waited_ : own_.has_triggered) = true;
   }
 
   void on(const events::fence& event) { own_.has_fenced |= event.now.instruction->memory.scope != memory_scope::block; }
@@ -41,7 +41,7 @@ class observer {
 
   [[nodiscard]] KTEST_DETAIL_INLINE use weak_use(const events::access& event) {
     if (event.how.writes) return use::write;
-    return any_has_triggered_ && (state_of(event.now) & has_triggered) != 0 ? use::read_after_trigger : use::read;
+    return own_.has_triggered && (state_of(event.now) & has_triggered) != 0 ? use::read_after_trigger : use::read;
   }
 
   /// Four bits for each of the low 16.
@@ -121,7 +121,6 @@ class observer {
   site_table& sites_;
   std::vector<std::uint32_t> blocks_;  // by slot
   bool any_has_waited_ = false;
-  bool any_has_triggered_ = false;
 };
 
 struct tool {
