@@ -56,8 +56,9 @@ class PublicNames(TestCase):
 
     def test_macros(self):
         defined = set(re.findall(r"^\s*#\s*define (\w+)", text_of(HEADERS, "**/*.hpp"), re.M))
+        wrapped = {"DOCTEST_SUBCASE", "regTest", "cudaDeviceReset", "hipDeviceReset"}  # doctest's and the vendors'
         self.assertEqual({name for name in defined if not name.startswith(("KTEST_DETAIL_", "DOCTEST_CONFIG_"))},
-                         PINNED["macros"])
+                         PINNED["macros"] | wrapped)
 
     def test_the_namespace_holds_these_and_no_others(self):
         # clang also lists there the parameters of alias templates, which begin with a capital.

@@ -9,7 +9,7 @@ TRACKING_LINE = "meson.add_postconf_script(ktest.get_variable('track_headers'))\
 
 TESTS = """#include <ktest/ktest.hpp>
 #include "answer.cuh"
-KTEST_HOST("the answer is right") { KTEST_CHECK(answer == 42); }
+TEST_CASE("the answer is right") { KTEST_CHECK(answer == 42); }
 """
 
 

@@ -27,9 +27,12 @@ class Numbers(Expectations):
 
     def test_what_holds_passes(self):
         self.check_quietly_passed(
-            "is near on the host", "is near on the device", "compares ranges of every kind", "compares buffers",
+            "is near on the device", "compares ranges of every kind",
             "spreads uniform values between their bounds", "draws by the loops' values and the draws before",
             "lists edge values", "rounds an expected value as CUDA's conversions do")
+        for name in ["is near on the host", "compares buffers"]:
+            self.check(name, "passed")
+            self.assertEqual(values_in(self.results[name]), ["passed, but every value on both sides is NaN"])
 
     def test_a_distance_is_shown_alike_on_either_side(self):
         for name in ["is far on the host", "is far on the device"]:

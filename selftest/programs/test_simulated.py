@@ -133,6 +133,12 @@ class Findings(Simulated, Expectations):
         self.check("asserts on poison", "failed", "uninitialised: a value is used as a branch condition")
         self.assertEqual(self.results["asserts on poison"].text.count("uninitialised: "), 1)
 
+    def test_a_leak_fails_its_own_test_on_request(self):
+        self.check_quietly_passed("leaks device memory")
+        results = results_of(*self.command, "--sim-checks=all,leak", "-tc=leaks device*,releases all*")
+        self.expect(results["leaks device memory"], "failed", "leak: device memory from cudaMalloc", "12 bytes")
+        self.expect(results["releases all that it makes"], "passed")
+
     def test_a_plain_case_fails_too(self):
         self.check_finding("a plain case has a finding", "out-of-bounds")
         self.check_finding("throws the error of a finding", "out-of-bounds")

@@ -96,7 +96,7 @@ KTEST_HOST("compares buffers") {
   store_nan<<<1, 2>>>(written.data());
   KTEST_CHECK_RANGE(written, {NAN, NAN});
   KTEST_CHECK_RANGE(ktest::buffer<bool>{true, false}, ktest::buffer<int>{1, 0});
-  KTEST_CHECK_RANGE(ktest::buffer<short>(1), {0x7FFA});
+  KTEST_CHECK_RANGE(ktest::buffer<short>(1, 0x7FFA), {0x7FFA});
 }
 
 KTEST_HOST("leaves poison in a buffer") {

@@ -147,6 +147,15 @@ KTEST_HOST("asserts on poison") {
   ktest::launch(assert_and_print, {1, 1}, ktest::buffer<int>(1), ktest::text_stream(4096, 16));
 }
 
+KTEST_HOST("leaks device memory") {
+  void* kept = nullptr;
+  KTEST_REQUIRE_SUCCESS(cudaMalloc(&kept, 12));
+}
+
+KTEST_HOST("releases all that it makes") {
+  ktest::launch(assert_and_print, {1, 1}, ktest::buffer<int>(1, 0), ktest::text_stream(4096, 16));
+}
+
 KTEST_HOST("has a finding after its end") {
   KTEST_CHECK(std::atexit([] { static_cast<void>(share_with_another_process()); }) == 0);
 }

@@ -128,7 +128,8 @@ class Forms(TestCase):
         for family in ["Arithmetic", "Comparison and selection", "Logic and shifts", "Bit fields", "Conversion",
                        "Video", "Matrices"]:
             section = page.split(f"## {family}\n")[1].split("## ")[0]
-            names = set(re.findall(r"^\| `(\w+)`", section, re.MULTILINE))
+            listed = re.findall(r"^In every form: .*|^\| `\w+`", section, re.MULTILINE)
+            names = set(re.findall(r"`(\w+)`", "".join(listed)))
             self.assertTrue(names, family)
             self.assertEqual(names - tested, set(), family)
 

@@ -139,8 +139,12 @@ class doctest_case_runner final : public case_runner {
       start_clock(test);
     }
     context_.setOption("abort-after", 0);
+    const core::simulator* const simulator = find_simulator();
+    if (simulator != nullptr) simulator->begin_leak_check();
     run_case(context_, *test.self.doctest_case);
     finish(test);
+    // A body that was ended early had no chance to release anything.
+    if (simulator != nullptr && !test.is_stopped && test.failure_count == 0) simulator->report_leaks();
     set_current(nullptr);
     report_suppressions();
 
