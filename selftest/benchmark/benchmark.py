@@ -25,6 +25,7 @@ BENCHMARKS = {
     "checkers": simulation.checkers,
     "simulator": simulation.simulator,
     "threads": simulation.threads,
+    "contention": simulation.contention,
     "growth": simulation.growth,
     "launches": device.launches,
     "device-tests": device.device_tests,

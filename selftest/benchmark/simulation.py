@@ -1,5 +1,6 @@
 """The simulator, beside Oclgrind and PoCL on the same kernels."""
 import functools
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -76,3 +77,21 @@ def threads() -> None:
         one, two = medians(5, lambda: launch("cuda", name, 30, 3, checks="none").wall,
                            lambda: launch("cuda", name, 30, 3, checks="none", threads="2").wall)
         print(f"{name}: one thread {one * 1e3:.0f} ms, two {two * 1e3:.0f} ms; {one / two:.2f} times as fast")
+
+
+def contended(kernel: str, blocks: int, checks: str = "all") -> float:
+    """The CPU time of one launch. Only the kernel `racing` may have a finding."""
+    measure("./contention", kernel, str(blocks), status=66 if kernel == "racing" else 0, KTEST_SIM_CHECKS=checks)
+    return float(re.findall(r"^\d+\.\d+$", Path("output.txt").read_text(), re.M)[0])
+
+
+def contention() -> None:
+    measure(*NVCC, "-lineinfo", f"{HERE}/contention.cu", build_simulator(), "-o", "contention")
+    for kernel, blocks in [("bucket_locks", 100), ("lock_while_waiting", 4), ("grid_sync", 128)]:
+        small, large, unchecked = medians(5, lambda: contended(kernel, blocks), lambda: contended(kernel, 4 * blocks),
+                                          lambda: contended(kernel, 4 * blocks, "none"))
+        print(f"{kernel}: {4 * blocks} blocks {large:.2f} s, {large / small:.1f} times {blocks} blocks "
+              f"and {large / unchecked:.0f} times no checks")
+    for blocks in [4, 256]:
+        racing, ordered = medians(9, lambda: contended("racing", blocks), lambda: contended("ordered", blocks))
+        print(f"a race in every access of {blocks} blocks: {racing / ordered:.2f} times the mended kernel")

@@ -47,7 +47,8 @@ inline void ptx_definition(const ptx::module& whole, const ptx::definition& each
   require_within(whole.text, each.text);
   if (each.what == ptx::definition::kind::variable) return ptx_variables(each.text);
   for (const ptx::statement& step : each.body) unless_refused<ptx::syntax_error>([&] { ptx_statement(step); });
-  static_cast<void>(ptx::source_lines(whole, each, each.body.size()));
+  ptx::source_map lines(whole);
+  static_cast<void>(lines.lines_of(lines.place_of(each, each.body.size())));
   static_cast<void>(ptx::declaration_reader(each.text).take_signature());
 }
 

@@ -115,7 +115,8 @@ class Findings(Simulated, Expectations):
     def test_poison_is_unwritten_wherever_it_is_copied(self):
         self.check_quietly_passed("copies poison, and adds to what it has written")
         self.check_finding("adds to poison that the host has copied", "uninitialised", "thread (2,0,0)",
-                           "offset 4 of the ktest::buffer of 2 elements", at("findings.cu", "source(2)").rstrip(": "))
+                           "offset 4 (element 1) of the ktest::buffer of 2 elements",
+                           at("findings.cu", "source(2)").rstrip(": "))
 
     def test_a_texture_carries_marks(self):
         self.check_finding("samples what is unwritten", "uninitialised", "offset 0 of cudaMalloc's", "tex.1d")

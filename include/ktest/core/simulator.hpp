@@ -77,6 +77,16 @@ struct simulator {
 
   /// Changes the name in findings of the allocation that holds this byte.
   void (*rename)(const void* inside, const char* name);
+
+  /// Tells findings the size of the elements in the allocation that holds this byte.
+  void (*set_element_bytes)(const void* inside, std::size_t bytes);
+
+  /// A random schedule varies with the number of a kernel's launch. This counts them from `first` again, as
+  /// `select_seed` does from 0.
+  void (*number_launches_from)(std::uint64_t first);
+
+  /// Says where the threads of each unfinished kernel stand. Any thread may call it, even while a kernel runs.
+  void (*describe_running)(void (*receive)(const char* heading, const char* detail, void* context), void* context);
 };
 
 /// `table` is null on a GPU.

@@ -152,6 +152,7 @@ class guarded_heap {
                              (layout.count == 1 ? " element" : " elements") + " made at " + layout.made_at.file + ":" +
                              std::to_string(layout.made_at.line);
     simulator->confine(made.start, made.bytes, name.c_str());
+    simulator->set_element_bytes(made.start, layout.element_bytes);
   }
 
   static char* guard_address(const block& of, side which) {

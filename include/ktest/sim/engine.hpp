@@ -11,7 +11,7 @@
 
 namespace ktest::detail::sim {
 
-using decoding::program, execution::grid;
+using decoding::program, execution::grid, execution::pause_requests;
 using memory::address_mode, memory::channel_kind, memory::image, memory::image_object, memory::sampling,
     memory::texel_format;
 using memory::address_space, memory::allocation, memory::host_can_reach, memory::memory_kind, memory::region;
@@ -21,9 +21,15 @@ using model::events::host_place;
 using numeric::round_up;
 using tools::find_unwritten, tools::take_findings;
 
-/// The part of the allocation that kernels can use has no defined content, as after cudaMalloc.
+/// The part of the allocation that kernels can use has no defined content. Its bytes stay as they are.
 inline void note_undefined(device_state& device, allocation& fresh) {
   model::announce(device, model::events::undefined_content{fresh});
+}
+
+/// For a new allocation, as from cudaMalloc. It is undefined, and reads as NaNs.
+inline void note_fresh(device_state& device, allocation& fresh) {
+  memory::fill_fresh(fresh);
+  note_undefined(device, fresh);
 }
 
 /// The allocation holds ktest's own bookkeeping, so no check applies to it.

@@ -72,10 +72,38 @@ TEST_CASE("a finding's line is the user's, wherever the toolkit lies") {
     gpu.start({module_with(".loc 1 30 1\n.loc 2 7 1, function_name $s, inlined_at 1 30 1\n bar.warp.sync 1;") +
                ".file 1 \"main.cu\"\n.file 2 \"" + header + "\"\n.section .debug_str { $s:\n.b8 103,0\n}"});
     REQUIRE(gpu.finish() == sim::progress::finished);
-    return sim::tools::report::place_of(sim::take_findings(gpu.device).at(0).accesses.at(0).where).line;
+    return sim::tools::report::word_with_line(sim::take_findings(gpu.device).at(0), {"vendor", "tiles/*.cuh"}).heading;
   };
   for (const char* const header : {"/usr/local/cuda-13.0/include/cccl/cub/a.cuh", "/opt/cuda-12.4/include/cub/a.cuh",
-                                   "/env/bin/../targets/x86_64-linux/include/a.h", "/usr/include/cub/a.cuh"})
-    CHECK(line_through(header) == 30);
-  CHECK(line_through("/home/me/cuda-kernels/include/a.cuh") == 7);
+                                   "/env/bin/../targets/x86_64-linux/include/a.h", "/usr/include/cub/a.cuh",
+                                   "../cutlass/include/cute/algorithm/copy.hpp", "/src/vendor/deep/a.h", "tiles/a.cuh"})
+    check_has(line_through(header), "(main.cu:30)");
+  for (const char* const header : {"/home/me/cuda-kernels/include/a.cuh", "/src/my_vendor/a.cuh", "cutlass/mine/a.cuh"})
+    check_has(line_through(header), "(a.cuh:7)");
+}
+
+TEST_CASE("a warp must not arrive twice before a barrier is complete") {
+  const std::string body = first_warp_is_p0 + "@%p0 bar.arrive 1, 64; # @%p0 bar.arrive 1, 64;";
+  check_has(misuses(64, with(body, "")), "a warp arrives twice at one barrier", "on barrier 1");
+  CHECK(misuses(64, with(body, "@!%p0 bar.sync 1, 64; bar.sync 0;") + "@!%p0 bar.sync 1, 64;").empty());
+}
+
+TEST_CASE("an mbarrier may be used only between its init and its inval, in each block") {
+  const std::string init = "mbarrier.init.shared.b64 [m], 2;";
+  const std::string inval = "mbarrier.inval.shared.b64 [m];";
+  const auto misuses_of = [](const std::string& body) { return misuses(1, ".shared .align 16 .b64 m, s[2];" + body); };
+  for (const std::string& use :
+       {std::string("mbarrier.arrive.shared.b64 %rd0, [m];"), std::string("mbarrier.expect_tx.shared.b64 [m], 0;"),
+        std::string("mbarrier.test_wait.parity.shared.b64 %p0, [m], 0;"), inval,
+        std::string("cp.async.mbarrier.arrive.noinc.shared.b64 [m];")}) {
+    CAPTURE(use);
+    CHECK(misuses_of(init + use).empty());
+    CHECK(misuses_of(std::string(init).append(inval).append(init).append(use)).empty());
+    check_has(misuses_of(use), "an mbarrier is used before it is initialised", "3 times");
+    check_has(misuses_of(std::string("setp.eq.u32 %p1, %g, 0; @%p1 ").append(init).append(use)), "group (1,0,0)");
+    check_has(misuses_of(std::string(init).append(inval).append(use)), "an mbarrier is used after it was invalidated");
+  }
+  check_has(misuses_of("mbarrier.init.shared.b64 [m], 0;"), "a count that is out of range");
+  check_has(misuses_of("mbarrier.init.shared.b64 [m], 0x100000;"), "the count is 1048576");
+  check_has(misuses_of(init + "mbarrier.arrive.shared.b64 %rd0, [m], 3;"), "3 more arrive, and 2 were pending");
 }

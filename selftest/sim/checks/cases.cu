@@ -65,6 +65,23 @@ KTEST_DEVICE("a hang after a finding", ktest::group_sizes(2), ktest::timeout(2),
   while (clock64() != 0) __nanosleep(1);
 }
 
+KTEST_DEVICE("one warp never reaches the barrier", ktest::group_sizes(96), ktest::timeout(1), doctest::skip()) {
+  while (ktest::rank() >= 64 && clock64() != 0) continue;
+  __syncthreads();  // in vain
+}
+
+#pragma nv_diag_suppress used_before_set
+__global__ void add_up(const float* items, int count, float* result) {
+  float total;
+  for (int index = 0; index < count; ++index)
+    total += items[index];  // NOLINT(clang-analyzer-core.uninitialized.Assign)
+  *result = total;
+}
+
+KTEST_HOST("an accumulator is never zeroed") {
+  ktest::launch(add_up, {1, 1}, ktest::buffer<float>{1, 4, 1}, 3, ktest::buffer<float>(1));
+}
+
 __global__ void double_some(const int* from, int* to, unsigned count) {
   const int value = from[threadIdx.x];
   if (threadIdx.x < count) to[threadIdx.x] = 2 * value;
@@ -106,6 +123,16 @@ KTEST_HOST("shows its order and its data") {
     std::printf("size %d data %d order %u\n", cfg.group_size(), ktest::uniform<int>(1, 0, 1 << 30)[0], order);
     if (cfg.group_size() == 70) KTEST_CHECK(tickets.to_host()[0] == 0);
   }
+}
+
+__global__ void add_atomically(const float* items, float* total) { atomicAdd(total, items[ktest::global_rank()]); }
+
+KTEST_HOST("a float sum has the same bits twice") {
+  const ktest::buffer<float> items(ktest::uniform<float>(512, -1, 1));
+  ktest::buffer<float> first{0}, second{0};
+  ktest::launch(add_atomically, {4, 128}, items, first);
+  ktest::launch(add_atomically, {4, 128}, items, second);
+  KTEST_CHECK_RANGE(first, second.to_host());
 }
 
 KTEST_DEVICE("traps at each size", ktest::expect_trap(), ktest::group_sizes(1, 2)) { __trap(); }

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <numeric>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "barriers.hpp"
 
@@ -157,4 +159,35 @@ TEST_CASE("threads of the host hand back groups that wait, and findings") {
   check_has(on_threads(too_many, wait_for("20")), "16 threads in a loop", "4 groups cannot start");
   bench overrun(1, 1025);
   check_has(on_threads(overrun, "st.u32 [%mine], 1;"), "out-of-bounds: write", "by group (1024,0,0)");
+}
+
+TEST_CASE("from seed 3 on each launch of a kernel has its own schedule, and a seed replays them all") {
+  const auto three_launches = [](std::uint64_t seed) {
+    bench gpu(40, 4);
+    gpu.device.asked = {no_checks, seed};
+    gpu.start({module_with("atom.inc.u32 %r0, [%other], 159; st.u32 [%mine], %r0;")});
+    std::vector<words> orders;
+    while (orders.size() < 3) {
+      REQUIRE(gpu.finish() == sim::progress::finished);
+      orders.push_back(gpu.first_words(160));
+      gpu.running = std::make_unique<sim::grid>(gpu.device, *gpu.code->find_kernel("k"), gpu.request);
+    }
+    return orders;
+  };
+  for (std::uint64_t seed = 0; seed < 9; ++seed) {
+    const std::vector<words> orders = three_launches(seed);
+    CHECK(orders == three_launches(seed));
+    CHECK(std::set<words>(orders.begin(), orders.end()).size() == (seed < 3 ? 1 : 3));
+  }
+}
+
+TEST_CASE("blocks that take a lock while they wait for later blocks let those in soon") {
+  bench gpu(256, 16);
+  gpu.device.asked.wanted = no_checks;
+  const words tries = gpu.results(1, R"(
+    setp.eq.u32 %p0, %t, 0; @%p0 red.add.u32 [%other+4], 1; and.b32 %r3, %t, 31; setp.eq.u32 %p1, %r3, 0;
+    again: @!%p1 bra held; lock: atom.cas.b32 %r0, [%other], 0, 1; setp.ne.u32 %p2, %r0, 0; @%p2 bra lock;
+    held: bar.warp.sync -1; membar.gl; @%p0 red.add.u32 [%out], 1; @%p1 atom.exch.b32 %r0, [%other], 0;
+    ld.volatile.u32 %r1, [%other+4]; setp.lt.u32 %p2, %r1, 16; bar.red.or.pred %p2, 0, %p2; @%p2 bra again;)");
+  CHECK(tries < words{1000});
 }

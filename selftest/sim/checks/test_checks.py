@@ -101,6 +101,15 @@ class Cases(TestCase):
         (result,) = results(self.program, "--no-skip", "--test=a hang after a finding").values()
         self.expect(result, "failed", "barrier misuse", "timed out")
 
+    def test_a_time_out_says_where_the_threads_stand(self) -> None:
+        (result,) = results(self.program, "--no-skip", "--test=one warp never reaches the barrier").values()
+        self.expect(result, "failed", "was still running", "64 threads at barrier 0", place(CASES, "// in vain"),
+                    "waiting for threads 64-95", "32 threads running", "timed out")
+
+    def test_two_launches_have_different_schedules_from_seed_3_on(self) -> None:
+        self.expect(results(self.program, "--sim-schedules=8")["a float sum has the same bits twice"], "failed",
+                    re.compile(r"fails at sim-seed = [3-7].*; passes at 0, 1, 2"))
+
     def test_an_unguarded_load_is_found_just_where_the_compiler_keeps_it(self) -> None:
         found = results(self.program)
         is_moved = found["the compiler moves it behind the guard"].status == "passed"
@@ -137,6 +146,10 @@ class Cases(TestCase):
 
 class CasesUnderDebug(Cases):
     program = "cases_debug"
+
+    def test_a_variable_with_no_initial_value_is_uninitialised(self) -> None:
+        self.expect(results(self.program)["an accumulator is never zeroed"], "failed", "uninitialised: ",
+                    place(CASES, "*result = total"), "such as a variable with no initial value")
 
 
 class Manual(TestCase):

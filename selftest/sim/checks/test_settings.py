@@ -1,6 +1,7 @@
 """The simulator's settings and suppressions, in a ktest program and in one that knows nothing of ktest."""
 import re
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -88,6 +89,7 @@ class Plain(TestCase):
         for name, values, reason in [("checks", ["races", "none,race", "race,"], "some of all,race,uninit"),
                                      ("schedules", ["0", "-1", "many"], "a whole number from 1"),
                                      ("seed", ["-1", "0x10", str(2 ** 64)], "below 2^64"),
+                                     ("library", ["vendor,"], "folders or files"),
                                      ("threads", ["0", "1025", "2.5"], "from 1 to 1024"),
                                      ("suppressions", ["missing.txt"], "No such file"),
                                      ("suppressions", ["."], "Is a directory")]:
@@ -98,12 +100,18 @@ class Plain(TestCase):
                     self.assertIn(source, done.err)
                     self.assertIn(reason, done.err)
 
+    def test_a_break_comes_at_the_first_finding(self) -> None:
+        done = self.play("greet", "second", "first", **{"break": 1})
+        self.assertEqual((done.status, done.err.count("barrier misuse: ")), (-signal.SIGTRAP, 1))
+        self.assertEqual(self.play("greet", **{"break": 1}).status, 0)
+
     def test_a_suppression_names_a_kind_and_any_function_on_the_way(self) -> None:
         for line, left in [("barrier misuse: first", "second race"), ("barrier misuse: first<1>", "second race"),
                            ("barrier misuse: first<2>", "first second race"), ("barrier misuse: second", "first race"),
                            ("barrier misuse: meet_some", "second race"), ("barrier misuse: helper::meet", "first race"),
                            ("barrier misuse: shop::*", "race"), ("barrier misuse: some", "first second race"),
                            ("barrier misuse: ::first", "second race"), ("data race: ::bump", "first second race"),
+                           ("data race: plain.cu:10", "first second"), ("barrier misuse: plain.cu:8", "second race"),
                            ("data race: *", "first second"), ("uninitialised: *", "first second race")]:
             self.assertEqual(self.left_by(line.encode()), left.split(), line)
 
@@ -137,6 +145,13 @@ class Plain(TestCase):
         found = results_of(CASES, "--sim-suppressions=known.txt", "-tc=*two branches", cwd=self.home)
         self.expect(found["one barrier called from two branches"], "passed")
         self.expect(found["barriers in two branches"], "failed", "--sim-suppressions=known.txt")
+
+    def test_a_ktest_program_takes_several_libraries_and_a_break(self) -> None:
+        name = "barriers in two branches"
+        self.expect(results_of(CASES, f"--test={name}", "--sim-library=a", "--sim-library=b")[name], "failed",
+                    "--sim-library=a,b")
+        done = run(CASES, f"--test={name}", "--sim-break", "--no-isolation")
+        self.assertEqual((done.status, done.err.count("barrier misuse: ")), (-signal.SIGTRAP, 1))
 
     def test_the_program_runs_again_for_each_schedule_from_where_it_began(self) -> None:
         done = self.play("ticket", "leave", schedules=3)

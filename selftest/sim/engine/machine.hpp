@@ -14,7 +14,7 @@ TEST_CASE("groups that wait for no other take the memory of one") {
   bench gpu(64, 500);
   // Each adds to what the one before it left in shared memory.
   CHECK(gpu.results(1, "bar.sync 0; atom.shared.add.u32 %r0, [s], 1; st.u32 [%out], %r0;", ".shared .u32 s;") ==
-        words{0xA5A5A5A5 + 32000 - 1});
+        words{sim::memory::fresh_word + 32000 - 1});
 }
 
 TEST_CASE("lanes that contend for a lock take it in the same order in every run") {

@@ -265,3 +265,45 @@ TEST_CASE("nothing races in memory that is exempt, or when races are not checked
   gpu.other->is_exempt = gpu.device.asked.wanted.race = false;
   CHECK(findings_of(gpu, body) == "");
 }
+
+TEST_CASE("a read-only load must not read what its own launch writes, whatever orders the two") {
+  const std::string store = "st.global.u32 [%mine], 7;";
+  const std::string load = "ld.global.nc.u32 %r0, [%out+#];";
+  check_has(races(64, 1, store + "bar.sync 0;" + with(load, "252")), "data race: read-only load after write",
+            "missing: an ordinary load", "64 times");
+  check_has(races(1, 1, store + with(load, "0")), "missing: an ordinary load");
+  check_has(races(1, 1, "red.global.add.u32 [%out], 1;" + with(load, "0")), "after atomic update");
+  CHECK(races(64, 1, store + "bar.sync 0;" + with(load, "256")) == "");
+  CHECK(races(64, 1, "ld.global.nc.u32 %r0, [%mine];" + store) == "");
+
+  bench gpu(64);
+  CHECK(findings_of(gpu, store) == "");
+  CHECK(findings_of(gpu, with(load, "0")) == "");
+}
+
+TEST_CASE("atomic accesses of two sizes race, unless both are read-modify-writes") {
+  const std::string wide = "@%t0 red.add.u64 [%other], 1; # @%t1 ";
+  for (const char* const narrow : {"ld.relaxed.gpu.u32 %r0, [%other+4];", "st.relaxed.gpu.u32 [%other], 1;"})
+    check_needs(2, 1, wide + narrow, syncwarp, "one size for all atomic accesses");
+  CHECK(races(2, 1, with(wide, "") + "red.add.u32 [%other+4], 1;") == "");
+  CHECK(races(2, 1, with(wide, "") + "ld.relaxed.gpu.u64 %rd0, [%other];") == "");
+  CHECK(races(2, 1, with(wide, "") + "ld.relaxed.gpu.u32 %r0, [%other+8];") == "");
+  check_needs(64, 1, "@%t0 red.shared.add.u64 [s], 1; # ld.relaxed.cta.shared.u32 %r0, [s];", "bar.sync 0;",
+              "one size");
+}
+
+/// Threads from 8 on load the item of thread 7, which that thread updates.
+inline const std::string clamped_load =
+    "min.u32 %r1, %t, 7; mad.wide.u32 %rd0, %r1, 4, %out; setp.lt.u32 %p0, %t, #; ld.u32 %r0, [%rd0];";
+
+TEST_CASE("a racing load is reported only in the threads that use its value") {
+  for (const std::string use :
+       {"@!%p0 bra end; add.u32 %r2, %r0, 1; st.u32 [%mine], %r2; end:", "@!%p0 exit; st.u32 [%mine], %r0;",
+        "@%p0 st.u32 [%mine], %r0;", "selp.u32 %r2, %r0, 0, %p0; st.u32 [%mine], %r2;"}) {
+    CAPTURE(use);
+    CHECK(races(64, 1, with(clamped_load, "8") + use) == "");
+    check_has(races(64, 1, with(clamped_load, "9") + use), "at offset 28 of", "thread (8,0,0)", "ld.u32 %r0, [%rd0];");
+  }
+  // A barrier before the use must not count as one before the load.
+  CHECK(races(64, 1, with(clamped_load, "9") + "st.u32 [%mine], 1; bar.sync 0; @%p0 st.shared.u32 [%s], %r0;") != "");
+}

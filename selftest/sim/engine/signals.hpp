@@ -144,3 +144,21 @@ TEST_CASE("vector clocks hold the latest time of each key, whatever was joined t
     REQUIRE(found == plain[other]);
   }
 }
+
+TEST_CASE("a relaxed arrival on an mbarrier releases only what a fence has") {
+  const std::string body =
+      "@%t0 mbarrier.init.shared.b64 [m], 64; bar.sync 0; st.shared.u32 [%s], 1; #"
+      "mbarrier.arrive.relaxed.cta.shared.b64 %rd0, [m];" +
+      await_phase("m") + "ld.shared.u32 %r0, [s+252];";
+  check_needs(64, 1, body, "fence.acq_rel.cta;", "");
+  check_has(races(64, 1, with(body, "")), "a relaxed arrival orders nothing");
+}
+
+TEST_CASE("a thread that has waited for a bulk copy may reuse its mbarrier") {
+  CHECK(races(64, 1,
+              "@%t0 mbarrier.init.shared.b64 [m], 1; bar.sync 0;"
+              "@%t0 mbarrier.arrive.expect_tx.shared.b64 %rd0, [m], 16;"
+              "@%t0 cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [s], [%out], 16, [m];"
+              "setp.ne.u32 %p0, %t, 40; @%p0 exit;" +
+                  await_phase("m") + "mbarrier.inval.shared.b64 [m]; mbarrier.init.shared.b64 [m], 1;") == "");
+}

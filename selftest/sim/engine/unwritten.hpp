@@ -124,7 +124,10 @@ TEST_CASE("marks pass into and out of calls, and do not outlast a call's variabl
       .local .b32 v; .reg .pred p; setp.ne.u32 p, wanted, 0; @p st.local.b32 [v], a; ld.local.b32 result, [v]; ret; })";
   CHECK(taints_r1("call (%r1), second, (%t, %r0);", 2, functions));
   CHECK(!taints_r1("call (%r1), second, (%t, %r0); call (%r1), second, (%r0, %t);", 2, functions));
-  CHECK(!taints_r1("call (%r1), keep, (%r0, 1); call (%r1), keep, (%t, 0);", 2, functions));
+  const std::string text =
+      unwritten("call (%r1), keep, (%r0, 1); call (%r1), keep, (%t, 0);" + branch_on_r1, 2, functions);
+  check_has(text, "it comes from local memory");
+  CHECK(!taints_r1("call (%r1), keep, (%r0, 1); call (%r1), keep, (%t, 1);", 2, functions));
 }
 
 TEST_CASE("each group's shared memory is unwritten, whatever the one before it left") {
@@ -190,7 +193,7 @@ TEST_CASE("a word of managed memory is unwritten until the host or a kernel chan
   bench gpu;
   sim::allocation& managed = *gpu.device.memory.allocate(sim::memory_kind::managed, 16, "managed memory");
   gpu.other_address = managed.whole.address;
-  sim::note_undefined(gpu.device, managed);
+  sim::note_fresh(gpu.device, managed);
   std::memset(managed.whole.bytes, 0, 4);
   CHECK(findings_of(gpu, "st.u32 [%other+4], 0;") == "");
   CHECK(findings_of(gpu, "red.add.u32 [%other], 1; red.add.u32 [%other+4], 1;") == "");

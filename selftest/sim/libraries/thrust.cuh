@@ -5,9 +5,11 @@
 #include <thrust/device_vector.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/reduce.h>
+#include <thrust/remove.h>
 #include <thrust/scan.h>
 #include <thrust/sort.h>
 #include <thrust/transform.h>
+#include <thrust/unique.h>
 
 #include "reference.cuh"
 
@@ -44,4 +46,19 @@ KTEST_HOST("thrust::sort and upper_bound make a histogram") {
     KTEST_CHECK_RANGE(from_device(sorted), gathered(samples, stable_order(samples)));
     KTEST_CHECK_RANGE(from_device(ends), running_sums(histogram(samples, 300), 300));
   }
+}
+
+struct is_zero {
+  __host__ __device__ bool operator()(int value) const { return value == 0; }
+};
+
+KTEST_HOST("thrust::unique and remove_if compact several tiles in place") {
+  std::vector<int> expected = ktest::uniform<int>(20000, 0, 3);
+  thrust::device_vector<int> items(expected);
+  items.erase(thrust::unique(items.begin(), items.end()), items.end());
+  expected.erase(std::unique(expected.begin(), expected.end()), expected.end());
+  KTEST_CHECK_RANGE(from_device(items), expected);
+  items.erase(thrust::remove_if(items.begin(), items.end(), is_zero()), items.end());
+  expected.erase(std::remove_if(expected.begin(), expected.end(), is_zero()), expected.end());
+  KTEST_CHECK_RANGE(from_device(items), expected);
 }

@@ -69,7 +69,9 @@ inline bool apply_own_flag(settings& to, const argument& given) {
   }
   for (const core::simulator_setting& each : core::simulator_settings) {
     if (given.name != flag_of(each)) continue;
-    to.simulator[each.name] = value_of(given, each.value_name);
+    std::string& stored = to.simulator[each.name];
+    const bool appends = each.id == core::simulator_setting::key::library && !stored.empty();
+    stored = (appends ? stored + "," : "") + value_of(given, each.value_name);
     return true;
   }
   return false;

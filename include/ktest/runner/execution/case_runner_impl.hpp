@@ -88,6 +88,13 @@ class doctest_case_runner final : public case_runner {
     if (const launch::device_session* const open = device_.session()) report_assertions(*test, open->log().peek());
     test->streams.note_failure();
     test->streams.report_all();
+    if (const core::simulator* const simulator = find_simulator()) {
+      const auto receive = [](const char* heading, const char* detail, void* context) {
+        auto& hung = *static_cast<running_test*>(context);
+        hung.fail(failure_at(hung.where(), heading, detail));
+      };
+      simulator->describe_running(receive, test);
+    }
     return true;
   }
 

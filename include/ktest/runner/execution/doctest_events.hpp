@@ -49,6 +49,7 @@ struct forwarding_reporter : quiet_reporter {
 
   void test_case_reenter(const doctest::TestCaseData&) override {
     current_test::find()->random.restart();
+    current_test::find()->launches.restart();
     // doctest 2.4 would otherwise retry forever a body that now stops before it reaches the next subcase.
     if (!std::exchange(has_entered_subcase_, false)) end_case_after_next_run();
   }

@@ -22,6 +22,7 @@ inline constexpr const char* trap_needs_isolation =
   // What was launched before the iteration is not its failure.
   synchronize(test, test.where());
   const std::lock_guard lock(test.device_mutex);
+  if (index == 0) test.launches.begin_loop();
   const std::string place = "[" + std::to_string(index) + "]";
   if (support::contains(which.value, "{?}")) which.value = place;
   if (!test.iterations.announce(index, which.value)) which.value += " " + place;
@@ -30,6 +31,7 @@ inline constexpr const char* trap_needs_isolation =
   if (!test.iterations.enter(index, expects_trap ? trap::in_each_iteration : trap::unexpected)) return false;
   test.record.enter(which);
   test.random.enter(identity);
+  test.launches.enter(identity);
   return true;
 }
 
@@ -58,6 +60,7 @@ inline void leave_iteration(running_test& test) {
   test.record.leave(test.must_stop);
   test.iterations.leave();
   test.random.leave();
+  test.launches.leave();
   prepare_log(test);
   if (!is_unwinding) test.stop_if_due();
 }

@@ -17,6 +17,7 @@
 #include <ktest/runner/execution/device_access.hpp>
 #include <ktest/runner/execution/doctest_bridge.hpp>
 #include <ktest/runner/execution/iteration_stack.hpp>
+#include <ktest/runner/execution/launch_numbers.hpp>
 #include <ktest/runner/execution/leftover_threads.hpp>
 #include <ktest/runner/execution/poison_tracker.hpp>
 #include <ktest/runner/execution/random_state.hpp>
@@ -60,6 +61,7 @@ struct running_test {
   iteration_stack iterations;
   selection selected{run, record};
   random_state random{run.seed};
+  launch_numbers launches;
   stream_report streams{record};
   poison_tracker poison;
   leftover_threads leftovers;

@@ -23,6 +23,8 @@ struct lifetime {
   std::size_t first = SIZE_MAX;
   std::size_t last = 0;
   width size = width::predicate;
+  std::size_t first_read = SIZE_MAX;
+  bool is_live_at_entry = false;
   std::vector<std::size_t> needed_by{};    // blocks that read it before they write it
   std::vector<std::size_t> replaced_by{};  // blocks that write it unconditionally
 
@@ -56,6 +58,7 @@ void for_each_register(function_draft& function, draft_instruction& each, Visito
         lifetime& life = lifetimes[used.offset];
         life.cover(position);
         life.size = used.size;
+        if (!used.is_written) life.first_read = std::min(life.first_read, position);
         if (ends_with_this(life.replaced_by)) return;
         // A temporary is written and read under one guard.
         const bool is_sure = !is_guarded(next) || function.is_temporary[used.offset];
@@ -81,6 +84,7 @@ inline void extend_over_blocks(std::vector<lifetime>& lifetimes, const std::vect
       const std::size_t index = work.back();
       work.pop_back();
       life.cover(blocks[index].begin);
+      life.is_live_at_entry |= index == 0;
       for (const std::size_t earlier : predecessors[index]) {
         life.cover(blocks[earlier].end - (blocks[earlier].end > blocks[earlier].begin ? 1 : 0));
         if (std::exchange(stops[earlier], &life) != &life) work.push_back(earlier);
@@ -132,8 +136,16 @@ inline void allocate_registers(function_draft& function, const std::vector<basic
   }
   function.result.register_lines = end / sizeof(cache_line) + 1;
   for (draft_instruction& each : function.instructions) {
-    for_each_register(function, each,
-                      [&](operand& used) { used.offset = static_cast<std::uint32_t>(offsets[used.offset]); });
+    for_each_register(function, each, [&](operand& used) {
+      used.offset = static_cast<std::uint32_t>(offsets[used.offset]);
+      each.registers |= std::uint64_t{1} << filter_bit(used);
+    });
+  }
+  for (std::size_t number = 0; number < lifetimes.size(); ++number) {
+    const lifetime& life = lifetimes[number];
+    if (!life.is_live_at_entry || function.is_temporary[number]) continue;
+    const operand which{static_cast<std::uint32_t>(offsets[number]), bank::registers, life.size};
+    function.result.unset_registers.push_back({which, static_cast<std::uint32_t>(life.first_read)});
   }
 }
 

@@ -16,7 +16,7 @@
 #include <ktest/sim/decoding/decoder.hpp>
 #include <ktest/sim/decoding/describe_kernel.hpp>
 #include <ktest/sim/decoding/operand_finder.hpp>
-#include <ktest/sim/decoding/registers.hpp>
+#include <ktest/sim/decoding/speculative_loads.hpp>
 #include <ktest/sim/model/grid.hpp>
 #include <ktest/sim/model/source_name.hpp>
 
@@ -53,13 +53,15 @@ class translator {
     layout_.first_addressable = std::min(layout_.first_addressable, layout_.first_variable);
     layout_.bytes = layout_.first_variable + variable_bytes_;
     find_discarded_atomics(function_);
-    allocate_registers(function_, arrange_blocks(function_));
+    const std::vector<basic_block> blocks = arrange_blocks(function_);
+    speculative_loads(function_).mark();
+    allocate_registers(function_, blocks);
     code& result = function_.result;
     result.instructions.reserve(function_.instructions.size());
     for (const draft_instruction& each : function_.instructions) {
       instruction& placed = result.instructions.emplace_back(each);
       placed.operands = result.operands.data() + each.first_operand;
-      placed.is_plain = each.control == control_flow::next && !is_guarded(each);
+      placed.is_plain = each.control == control_flow::next && !is_guarded(each) && !each.uses_speculative_load;
     }
     return std::move(result);
   }

@@ -65,7 +65,7 @@ class allocator {
     allocation* const made = state_.memory.allocate(kind, bytes, next_name(call));
     require_room(made != nullptr);
     origins_[made->serial] = {call, made->whole.address, new_handle()};
-    note_undefined(state_, *made);
+    note_fresh(state_, *made);
     return *made;
   }
 
@@ -99,7 +99,7 @@ class allocator {
     allocation& block = *state_.memory.find(number_of(reserved));
     if (block.is_freed) graph_pool->take(block.whole.size);
     set_freed(block, false);
-    note_undefined(state_, block);
+    note_fresh(state_, block);
   }
 
   [[nodiscard]] bool is_reserved(const void* pointer) const {

@@ -39,6 +39,8 @@ struct configuration {
   unsigned schedules = 1;
   /// Copies share the list, and so its counts of hidden findings.
   std::shared_ptr<std::vector<suppression>> suppressions = std::make_shared<std::vector<suppression>>();
+  tools::report::library_patterns libraries{};
+  bool breaks = false;
 
   /// The checks are not thread-safe, and a seeded schedule has to be reproducible, so both need a single host thread.
   [[nodiscard]] settings in_effect() const {
@@ -92,6 +94,18 @@ struct configuration {
   throw wrong_setting("it takes a whole number, from 0 and below 2^64");
 }
 
+inline void add_libraries(std::string_view list, tools::report::library_patterns& into) {
+  for (const std::string_view pattern : support::split(list, ',')) {
+    if (support::trim(pattern).empty()) throw wrong_setting("it takes folders or files, such as vendor,tiles/*.cuh");
+    into.emplace_back(support::trim(pattern));
+  }
+}
+
+[[nodiscard]] inline bool parse_switch(std::string_view text) {
+  if (text != "0" && text != "1") throw wrong_setting("it takes 1 or 0");
+  return text == "1";
+}
+
 inline void parse_setting(const core::simulator_setting& setting, const std::string& value, configuration& into) {
   using key = core::simulator_setting::key;
   switch (setting.id) {
@@ -100,6 +114,8 @@ inline void parse_setting(const core::simulator_setting& setting, const std::str
     case key::schedules: into.schedules = parse_count(value, 1'000'000); break;
     case key::seed: into.engine.seed = parse_seed(value); break;
     case key::threads: into.engine.threads = parse_count(value, 1024); break;
+    case key::library: add_libraries(value, into.libraries); break;
+    case key::breaks: into.breaks = parse_switch(value); break;
     case key::suppressions:
       into.suppressions = std::make_shared<std::vector<suppression>>(tools::report::load_suppressions(value));
       break;

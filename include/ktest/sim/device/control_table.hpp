@@ -117,6 +117,24 @@ struct control_functions {
     const bool has_one = host->device && !host->device->queue.failure.kernel_name.empty();
     return has_one ? host->device->queue.failure.kernel_name.c_str() : nullptr;
   }
+
+  static void set_element_bytes(const void* inside, std::size_t bytes) {
+    const locked_process host;
+    if (allocation* const found = host.find(inside, 0)) found->element_bytes = bytes;
+  }
+
+  static void number_launches_from(std::uint64_t first) { locked_process()->number_launches_from(first); }
+
+  static void describe_running(void (*receive)(const char*, const char*, void*), void* context) {
+    ++pause_requests;  // a running kernel holds the lock
+    const locked_process host;
+    --pause_requests;
+    if (!host->device) return;
+    for (const finding& each : host->device->queue.describe_running()) {
+      const tools::report::message text = tools::report::word(each);
+      receive(text.heading.c_str(), text.detail.c_str(), context);
+    }
+  }
 };
 
 inline constexpr core::simulator control_table{
@@ -135,6 +153,9 @@ inline constexpr core::simulator control_table{
     control_functions::begin_leak_check,
     report_leaks,
     control_functions::rename,
+    control_functions::set_element_bytes,
+    control_functions::number_launches_from,
+    control_functions::describe_running,
 };
 
 }  // namespace ktest::detail::sim::device

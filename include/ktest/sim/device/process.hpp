@@ -64,6 +64,12 @@ class process {
 
   void select_seed(std::uint64_t seed) {
     configured().engine.seed = seed;
+    number_launches_from(0);
+  }
+
+  void number_launches_from(std::uint64_t first) {
+    configured().engine.salt = first;
+    if (device) device->state.launch_counts.clear();
     apply_settings();
   }
 

@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <mutex>
 #include <string>
@@ -39,7 +40,11 @@ class reporter {
   }
 
   /// For a finding that also makes a call fail.
-  void report(const finding& found) { queue({tools::report::word(found), true}); }
+  void report(const finding& found) {
+    exit_state& state = exit_state::instance();
+    const std::lock_guard<std::mutex> held(state.mutex);
+    queue({tools::report::word_with_line(found, state.used.libraries), true});
+  }
 
   /// For the findings of the checks, which do not stop a kernel. Each is printed only once, but a receiver gets it for
   /// every launch, so that a test can say at which sizes it fails.
@@ -48,7 +53,8 @@ class reporter {
     exit_state& state = exit_state::instance();
     const std::lock_guard<std::mutex> held(state.mutex);
     tools::report::finding_counts& counts = receive_ != nullptr ? received_ : state.printed;
-    for (const tools::report::counted_message& each : counts.add(std::move(found), *state.used.suppressions)) {
+    for (const tools::report::counted_message& each :
+         counts.add(std::move(found), *state.used.suppressions, state.used.libraries)) {
       if (each.is_new || receive_ != nullptr) queue({each, false});
     }
   }
@@ -76,12 +82,27 @@ class reporter {
 
  private:
   void queue(queued_finding next) {
-    if (receive_ == nullptr) return print(next.text);
-    queued_.push_back(std::move(next));
+    if (receive_ == nullptr) print(next.text);
+    if (exit_state::instance().used.breaks && !std::exchange(has_broken_, true)) break_at(next.text);
+    if (receive_ != nullptr) queued_.push_back(std::move(next));
+  }
+
+  /// For --sim-break. The receiver would get the finding only after the debugger has stopped the program.
+  void break_at(const tools::report::message& text) const {
+    if (receive_ != nullptr) write(text);
+    sigset_t trap;
+    ::sigemptyset(&trap);
+    ::sigaddset(&trap, SIGTRAP);
+    ::pthread_sigmask(SIG_UNBLOCK, &trap, nullptr);  // the simulator's own threads block it
+    std::raise(SIGTRAP);
+  }
+
+  static void write(const tools::report::message& text) {
+    std::fprintf(stderr, "%s\n%s", text.heading.c_str(), support::indent(text.detail, "  ").c_str());
   }
 
   static void print(const tools::report::message& text) {
-    std::fprintf(stderr, "%s\n%s", text.heading.c_str(), support::indent(text.detail, "  ").c_str());
+    write(text);
     exit_state::instance().process_with_finding = ::getpid();
   }
 
@@ -89,6 +110,7 @@ class reporter {
   void* context_ = nullptr;
   tools::report::finding_counts received_;
   std::vector<queued_finding> queued_;
+  bool has_broken_ = false;
 };
 
 }  // namespace ktest::detail::sim::device

@@ -141,6 +141,14 @@ class scheduler {
     memory_.release(gone);
   }
 
+  [[nodiscard]] std::vector<finding> describe_running() const {
+    std::vector<finding> all;
+    for (const auto [sequence, next] : ready_) {
+      if (next.running) all.push_back(next.running->hang());
+    }
+    return all;
+  }
+
   /// Writes out what kernels have printed.
   void flush_output() {
     const auto flush = [](std::string& text, std::FILE* file) {

@@ -7,6 +7,7 @@
 #include <new>
 #include <utility>
 
+#include <ktest/sim/execution/grid.hpp>
 #include <ktest/sim/execution/interpreter.hpp>
 #include <ktest/sim/execution/schedule.hpp>
 
@@ -48,7 +49,8 @@ inline void prepare(grid_state& grid) {
 [[nodiscard]] inline std::unique_ptr<block_state> make_block(grid_state& grid) {
   auto made = std::make_unique<block_state>();
   made->slot = grid.block_slots++;
-  made->shared.assign(grid.shared_bytes + widest_access, fill_byte);
+  made->shared.resize(grid.shared_bytes + widest_access);
+  fill_fresh(made->shared.data(), made->shared.size());
   made->warps.reserve(grid.thread_indices.size());
   for (unsigned index = 0; index < grid.thread_indices.size(); ++index)
     made->warps.push_back({&grid, made.get(), index});
@@ -66,6 +68,7 @@ inline void start_block(grid_state& grid, block_state& next, std::uint64_t rank)
   for (warp_state& each : next.warps) {
     const std::uint64_t threads = block_size(grid) - std::uint64_t{each.index} * warp_size;
     each.live = each.launched = threads >= warp_size ? all_lanes : lane_bit[threads] - 1;
+    each.failed_waits = 0;
     call_frame& outermost = enter_frame(each, *grid.kernel.entry, nullptr, nullptr, each.live);
     each.paths.push_back({body.instructions.data(), &outermost, each.live});
     next.live_warps |= 1U << each.index;
@@ -84,13 +87,15 @@ inline bool run_default_pass(block_state& block, wait_state& most) {
   return has_run;
 }
 
+[[nodiscard]] inline bool is_asked_to_pause() { return pause_requests.load(std::memory_order_relaxed) != 0; }
+
 /// Makes several passes over the block's warps, and returns their wait state in the later passes. A block in which no
 /// warp can run counts as spinning.
 inline wait_state run_time_slice(block_state& block) {
   const std::uint64_t seed = block.warps.front().grid->settings.seed;
   const int passes = passes_per_slice(block, seed);
   wait_state most = wait_state::working;
-  for (int pass = 0; pass < passes && block.live_warps != 0; ++pass) {
+  for (int pass = 0; pass < passes && block.live_warps != 0 && !is_asked_to_pause(); ++pass) {
     if (pass == passes / 2) most = wait_state::working;
     if (!(seed == 0 ? run_default_pass(block, most) : run_seeded_pass(block, seed, most))) return wait_state::spinning;
   }

@@ -23,7 +23,8 @@ using block_list = std::vector<std::unique_ptr<block_state>>;
 /// The exception that is being handled, as a fault. It rethrows an exception of any other kind.
 [[nodiscard]] std::shared_ptr<const fault> current_fault();
 
-/// Who waits where, and for whom, in a grid that cannot go on.
-[[nodiscard]] finding describe_deadlock(const block_list& blocks, std::uint64_t not_started);
+/// Where the threads stand and what they wait for, in a deadlocked grid or in one that is taking too long.
+[[nodiscard]] finding describe_threads(const grid_state& grid, const block_list& blocks, std::uint64_t not_started,
+                                       bool is_proven);
 
 }  // namespace ktest::detail::sim::execution

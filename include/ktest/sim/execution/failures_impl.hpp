@@ -43,9 +43,14 @@ std::shared_ptr<const fault> current_fault() {
   }
 }
 
-/// The barrier id or the member mask that a waiting lane has given.
+[[nodiscard]] inline bool waits_on_mbarrier(const warp_state& warp, const path& lanes, int lane) {
+  return lanes.state < path::status::at_warp_sync && has_lane(warp.failed_waits, lane);
+}
+
+/// The barrier id, the member mask or the mbarrier's offset that a waiting lane has given.
 [[nodiscard]] inline std::uint32_t barrier_or_mask(warp_state& warp, const path& lanes, int lane) {
   if (lanes.state == path::status::at_barrier) return barrier_id(step_of(warp, lanes), lane);
+  if (waits_on_mbarrier(warp, lanes, lane)) return warp.awaited_mbarriers[lane];
   const bool has_mask = lanes.state == path::status::at_warp_sync && lanes.pc->control == control_flow::warp_sync;
   return has_mask ? warp.member_masks[lane] : 0;
 }
@@ -55,6 +60,7 @@ struct waiting_place {
   warp_state* first_warp;
   path first;
   waiting_threads facts;
+  site_number line;
   const block_state* last_block = nullptr;
 
   void add(const warp_state& warp, int lane) {
@@ -77,9 +83,23 @@ struct waiting_place {
     return absent;
   }
 
+  void describe_mbarrier() {
+    const std::uint32_t offset = facts.barrier_or_mask;
+    for (const shared_variable& each : first_warp->grid->shared_variables) {
+      if (each.offset <= offset)
+        facts.mbarrier_place = {0, name_of(each), static_cast<std::int64_t>(offset - each.offset)};
+    }
+    const auto state = read_bytes<mbarrier>(first_warp->block->shared.data() + offset);
+    facts.phase = state.phase;
+    facts.expected_threads = state.expected;
+    facts.pending_arrivals = state.pending;
+    facts.pending_bytes = state.pending_bytes();
+  }
+
   /// Fills in what the threads wait for.
   void finish() {
     facts.first = action_of(*first_warp, first_lane(first.lanes), *first.frame, *first.pc);
+    if (facts.why == waiting_threads::reason::mbarrier) return describe_mbarrier();
     if (first.state < path::status::at_warp_sync) return;
     facts.awaited[first_warp->index] = absent_from(*first_warp);
     if (first.state == path::status::at_warp_sync) {
@@ -103,16 +123,24 @@ inline void add_waiting_lane(std::vector<waiting_place>& places, warp_state& war
   const path* lanes = warp.paths.data();
   while (!has_lane(lanes->lanes, lane)) ++lanes;
   const std::uint32_t named = barrier_or_mask(warp, *lanes, lane);
+  using reason = waiting_threads::reason;
+  const reason why = waits_on_mbarrier(warp, *lanes, lane) ? reason::mbarrier : reason::loop;
+  // Threads that are running stand anywhere within a line, but each barrier instruction is a place of its own.
+  const bool is_blocked = lanes->state >= path::status::at_warp_sync;
+  site_table& sites = site_table::of(warp.grid->kernel);
+  const site_number site = sites.number_of(*lanes->frame, *lanes->pc);
+  const site_number line = is_blocked ? site : sites.source_site(site);
   for (waiting_place& place : places) {
-    if (place.facts.barrier_or_mask == named && is_same_place(place.first, *lanes)) return place.add(warp, lane);
+    const bool is_alike = place.facts.why == why && (place.first.state >= path::status::at_warp_sync) == is_blocked;
+    if (is_alike && place.facts.barrier_or_mask == named && (why == reason::mbarrier || place.line == line))
+      return place.add(warp, lane);
   }
-  places.push_back(
-      {&warp, {lanes->pc, lanes->frame, lane_bit[lane], lanes->state}, {waiting_threads::reason::loop, named}});
+  places.push_back({&warp, {lanes->pc, lanes->frame, lane_bit[lane], lanes->state}, {why, named}, line});
   places.back().add(warp, lane);
 }
 
-finding describe_deadlock(const block_list& blocks, std::uint64_t not_started) {
-  constexpr std::size_t most_listed = 6;
+finding describe_threads(const grid_state& grid, const block_list& blocks, std::uint64_t not_started, bool is_proven) {
+  constexpr std::size_t most_listed = 12;
   std::vector<waiting_place> places;
   for (const std::unique_ptr<block_state>& block : blocks) {
     for (warp_state& warp : block->warps) {
@@ -120,7 +148,8 @@ finding describe_deadlock(const block_list& blocks, std::uint64_t not_started) {
     }
   }
   finding result{finding_kind::deadlock, ""};
-  result.kernel = blocks.front()->warps.front().grid->kernel.name;
+  result.kernel = grid.kernel.name;
+  result.is_still_running = !is_proven;
   for (std::size_t index = 0; index < places.size() && index < most_listed; ++index) {
     places[index].finish();
     result.waits.push_back(places[index].facts);

@@ -1,12 +1,16 @@
 // One launch of a kernel, from its first block to its last. grid_impl.hpp has the definitions.
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include <ktest/sim/model/kernel.hpp>
 #include <ktest/sim/model/launch.hpp>
 
 namespace ktest::detail::sim::execution {
+
+/// While any thread keeps this above 0, `advance` soon returns `waiting`, however long the kernel would run.
+inline std::atomic<int> pause_requests{0};
 
 class grid {
  public:
@@ -21,6 +25,8 @@ class grid {
   [[nodiscard]] const model::fault& failure() const;
   /// After `stuck`.
   [[nodiscard]] model::finding deadlock() const;
+  /// After `waiting` or `stuck`: where the threads stand.
+  [[nodiscard]] model::finding hang() const;
 
  private:
   class runner;

@@ -21,11 +21,11 @@ namespace ktest::detail::sim::execution {
 class grid::runner {
  public:
   runner(device_state& device, const kernel& entry, launch request)
-      : state_{device, entry, std::move(request), device.asked, ++device.grids},
+      : state_{device, entry, std::move(request), device.asked, ++device.grids, next_schedule_key(device, entry)},
         observers_(start_observers(state_)),
         cycles_(state_.writes),
         block_count_(volume(state_.request.shape.grid)),
-        order_(state_.settings.seed, block_count_, state_.request.resident_groups) {
+        order_(state_.settings.seed, state_.schedule_key, block_count_, state_.request.resident_groups) {
     state_.observers = observers_.get();
     runs_in_parallel_ = can_run_in_parallel(state_);
   }
@@ -54,7 +54,9 @@ class grid::runner {
   }
 
   [[nodiscard]] const fault& failure() const { return *failure_; }
-  [[nodiscard]] finding deadlock() const { return describe_deadlock(resident_, block_count_ - next_block_); }
+  [[nodiscard]] finding describe(bool is_proven) const {
+    return describe_threads(state_, resident_, block_count_ - next_block_, is_proven);
+  }
 
  private:
   /// Lasts for one call of `advance`.
@@ -78,6 +80,7 @@ class grid::runner {
 
   /// A loop whose state never repeats may still be waiting for another block, for example one that counts its attempts.
   static constexpr std::uint64_t rounds_before_suspicion = 256;
+  static constexpr std::uint64_t polling_rounds_before_suspicion = 12;
   static constexpr std::uint64_t polling_rounds_per_call = 32;
   static constexpr std::size_t most_printed_bytes = 1 << 20;
 
@@ -86,6 +89,10 @@ class grid::runner {
     if (is_rechecking) cycles_.check_again();
     for (std::uint64_t polling_rounds = 0;;) {
       if (!fill()) return progress::finished;
+      if (is_asked_to_pause()) {
+        cycles_.forget();  // the last round may have been cut short
+        return progress::waiting;
+      }
       const std::size_t before = resident_.size();
       const wait_state seen = run_round();
       if (resident_.size() != before) {
@@ -93,9 +100,10 @@ class grid::runner {
         quiet_rounds_ = polling_rounds = 0;
         is_rechecking = false;
       } else {
-        const bool repeats = cycles_.repeats(resident_);
-        const bool is_suspect = ++quiet_rounds_ >= rounds_before_suspicion;
-        const bool seems_to_wait = repeats || seen == wait_state::spinning || (is_suspect && quiet_rounds_ % 4 == 0);
+        const bool repeats = !is_asked_to_pause() && cycles_.repeats(resident_);
+        const bool is_suspect = ++quiet_rounds_ >= rounds_before_suspicion && quiet_rounds_ % 4 == 0;
+        const bool has_polled_long = seen == wait_state::polling && quiet_rounds_ >= polling_rounds_before_suspicion;
+        const bool seems_to_wait = repeats || seen == wait_state::spinning || is_suspect || has_polled_long;
         // Under a seeded schedule, a loop with a warp-level sync runs one iteration per slice, so it never looks like
         // spinning.
         if (seen == wait_state::polling && resident_.size() < order_.batch_size() && admit(1)) continue;
@@ -173,6 +181,7 @@ grid::grid(device_state& device, const kernel& entry, launch request)
 grid::~grid() = default;
 progress grid::advance() { return runner_->advance(); }
 const fault& grid::failure() const { return runner_->failure(); }
-finding grid::deadlock() const { return runner_->deadlock(); }
+finding grid::deadlock() const { return runner_->describe(true); }
+finding grid::hang() const { return runner_->describe(false); }
 
 }  // namespace ktest::detail::sim::execution

@@ -122,6 +122,7 @@ class parallel_blocks {
     wait_state most = wait_state::working;
     for (std::uint64_t suspicion = 0;;) {
       const wait_state seen = run_time_slice(current);
+      if (is_asked_to_pause()) is_over_ = true;
       most = std::max(most, seen);
       suspicion += seen == wait_state::working ? 1 : polling_weight;
       const bool leaves = current.live_warps == 0 || is_over_;

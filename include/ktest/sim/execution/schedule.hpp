@@ -1,7 +1,7 @@
 // Seeded thread schedules: orders of blocks, warps and lanes that PTX allows.
 //
-// Every choice depends only on the seed and on the block's own state. So a seed replays the same schedule whatever ran
-// before it, and a state that repeats once repeats for ever, which the deadlock detector relies on.
+// Every choice depends only on the seed, on the launch's number and on the block's own state. So a seed replays the
+// same schedule, and a state that repeats once repeats for ever, which the deadlock detector relies on.
 #pragma once
 
 #include <algorithm>
@@ -37,6 +37,14 @@ struct schedule_style {
   return result.value;
 }
 
+/// The key for the next launch of a kernel. Each kernel is counted apart, so that other kernels change nothing.
+[[nodiscard]] inline std::uint64_t next_schedule_key(device_state& device, const kernel& entry) {
+  const settings& asked = device.asked;
+  if (style_of(asked.seed).order != direction::random) return asked.seed;
+  const std::uint64_t number = asked.salt + device.launch_counts[entry.serial]++;
+  return number == 0 ? asked.seed : mixed(asked.seed, number);
+}
+
 /// The lane of a warp, or the warp of a block, that comes at this position of an order.
 [[nodiscard]] inline unsigned at_position(direction order, std::uint64_t key, unsigned position) {
   if (order != direction::random) return order == direction::rising ? position : 31 - position;
@@ -47,15 +55,18 @@ struct schedule_style {
 /// scans, like much other code, wait for blocks with a lower index, and every GPU has started those.
 class block_order {
  public:
-  block_order(std::uint64_t seed, std::uint64_t blocks, std::size_t resident)
-      : seed_(seed), blocks_(blocks), batch_size_(seed == 0 ? 1 : std::clamp<std::size_t>(resident, 1, widest_batch)) {}
+  block_order(std::uint64_t seed, std::uint64_t key, std::uint64_t blocks, std::size_t resident)
+      : seed_(seed),
+        key_(key),
+        blocks_(blocks),
+        batch_size_(seed == 0 ? 1 : std::clamp<std::size_t>(resident, 1, widest_batch)) {}
 
   /// This many blocks may have to be resident before the first of them can finish.
   [[nodiscard]] std::size_t batch_size() const { return batch_size_; }
 
   /// How many blocks are interleaved even if none of them waits.
   [[nodiscard]] std::size_t least_resident() const {
-    return style_of(seed_).order == direction::random ? 2 + mixed(seed_, 0) % 3 : 1;
+    return style_of(seed_).order == direction::random ? 2 + mixed(key_, 0) % 3 : 1;
   }
 
   /// The rank of the block that starts at this position. Ask for the positions in rising order.
@@ -75,11 +86,12 @@ class block_order {
     if (order == direction::falling) std::reverse(batch_.begin(), batch_.end());
     // std::shuffle differs from one library to the next.
     for (std::size_t left = batch_.size(); order == direction::random && left > 1; --left) {
-      std::swap(batch_[left - 1], batch_[mixed(seed_, first + left) % left]);
+      std::swap(batch_[left - 1], batch_[mixed(key_, first + left) % left]);
     }
   }
 
   std::uint64_t seed_;
+  std::uint64_t key_;
   std::uint64_t blocks_;
   std::size_t batch_size_;
   std::vector<std::uint64_t> batch_;
@@ -120,7 +132,7 @@ inline bool run_seeded_pass(block_state& block, std::uint64_t seed, wait_state& 
   const schedule_style how = style_of(seed);
   const bool varies = is_varying(block, seed);
   block.passes += varies ? 1 : 0;
-  const std::uint64_t pass_key = mixed(mixed(seed, block.rank), block.passes);
+  const std::uint64_t pass_key = mixed(mixed(block.warps.front().grid->schedule_key, block.rank), block.passes);
   const unsigned parts = how.parts == lane_parts::single_lanes ? warp_size : how.parts == lane_parts::two_parts ? 2 : 1;
 
   bool has_run = false;

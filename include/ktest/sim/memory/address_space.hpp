@@ -18,7 +18,7 @@
 #include <utility>
 #include <vector>
 
-#include <ktest/sim/memory/allocation.hpp>
+#include <ktest/sim/memory/fresh_memory.hpp>
 #include <ktest/sim/memory/reservation.hpp>
 
 namespace ktest::detail::sim::memory {
@@ -101,7 +101,6 @@ class address_space {
   static constexpr std::uint64_t range_bytes = std::uint64_t{1} << 36;
   static constexpr std::size_t most_ranges = 256;
   static constexpr std::size_t remembered_frees = 1 << 16;
-  static constexpr std::uint64_t least_mapped_bytes = 1 << 18;
 
   [[nodiscard]] static std::uint64_t cost(memory_kind kind, std::uint64_t size) {
     if (kind == memory_kind::registered) return 0;

@@ -55,9 +55,10 @@ struct allocation {
   unsigned flags = 0;  // as the program passed them to the runtime
   bool is_read_only = false;
   bool is_freed = false;
-  bool is_exempt = false;    // it holds ktest's own bookkeeping, which tools should ignore
-  std::uint32_t slot = 0;    // a small index that no other live allocation has, for tools' own tables
-  std::uint64_t serial = 0;  // from 1; tells apart the allocations that have had one slot
+  bool is_exempt = false;           // it holds ktest's own bookkeeping, which tools should ignore
+  std::uint32_t slot = 0;           // a small index that no other live allocation has, for tools' own tables
+  std::uint64_t serial = 0;         // from 1; tells apart the allocations that have had one slot
+  std::uint64_t element_bytes = 0;  // for findings; 0 if the type is unknown
 };
 
 }  // namespace ktest::detail::sim::memory

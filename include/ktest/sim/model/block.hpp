@@ -21,6 +21,28 @@ struct barrier_state {
   std::uint32_t votes = 0;  // for bar.red: how many of those threads had a true predicate
 };
 
+/// Eight bytes of shared memory. PTX leaves the layout opaque. The token that an arrival returns is the state before
+/// it.
+struct mbarrier {
+  std::uint64_t expected : 20;
+  std::uint64_t pending : 21;
+  std::uint64_t transactions : 22;  // wraps around, since bytes may complete before they are expected
+  std::uint64_t phase : 1;
+
+  void add(std::int64_t arrivals, std::int64_t bytes) {
+    pending = (pending + static_cast<std::uint64_t>(arrivals)) & 0x1FFFFF;
+    transactions = (transactions + static_cast<std::uint64_t>(bytes)) & 0x3FFFFF;
+    if (pending != 0 || transactions != 0) return;
+    pending = expected;
+    phase = phase == 0;
+  }
+
+  /// Negative if more bytes have completed than were expected.
+  [[nodiscard]] std::int32_t pending_bytes() const {
+    return static_cast<std::int32_t>(transactions ^ 0x200000) - 0x200000;
+  }
+};
+
 struct block_state {
   std::uint32_t slot = 0;  // a small index that no other resident block has, for tools' own tables
   std::uint64_t rank = 0;  // the linear blockIdx

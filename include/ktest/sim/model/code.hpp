@@ -39,12 +39,19 @@ struct frame_layout {
   std::uint64_t alignment = 16;
 };
 
+/// A register that some path through the function reads before it writes it.
+struct unset_register {
+  operand which;
+  std::uint32_t first_read;  // the index of an instruction
+};
+
 struct code {
   std::vector<instruction> instructions;  // ordered so that diverged lanes reconverge early
   std::vector<operand> operands;
   std::vector<cache_line> constants;
   std::size_t register_lines = 0;
   std::size_t first_predicate = 0;  // the offset of the predicates, which follow all other registers
+  std::vector<unset_register> unset_registers;
   frame_layout layout;
   std::vector<call_site> calls;
   std::vector<std::vector<std::int64_t>> branch_tables;

@@ -34,6 +34,14 @@ struct function_entry {
   call_frame& frame;
 };
 
+/// Some lanes begin a call, or the kernel, that has local variables or `unset_registers`. They may join a frame in
+/// which other lanes of their warp already are.
+struct call {
+  warp_state& warp;
+  call_frame& frame;
+  lane_mask lanes;
+};
+
 /// Some lanes return from a call, or exit.
 struct function_exit {
   warp_state& warp;
@@ -46,6 +54,11 @@ struct function_exit {
 struct instruction {
   const step& now;
   lane_mask lanes;  // whatever their guard says
+};
+
+/// Comes before an instruction that reads the result of a speculative load.
+struct speculative_use {
+  const step& now;
 };
 
 // ---- Memory
@@ -184,6 +197,17 @@ struct copy_group {
   bool waits_for_reads_only;
 };
 
+/// Comes before every operation on an mbarrier.
+struct mbarrier_access {
+  enum class kind : std::uint8_t { initialisation, invalidation, other };
+  const step& now;
+  int lane;
+  const void* mbarrier;  // identifies it among those of all resident blocks
+  kind what;
+  std::uint64_t arrivals = 0;  // that the operation makes, or that an initialisation expects
+  std::uint64_t pending = 0;   // before the operation
+};
+
 struct mbarrier_use {
   enum class kind : std::uint8_t { arrival, phase_end, successful_wait };
 
@@ -192,6 +216,7 @@ struct mbarrier_use {
   const void* mbarrier;  // identifies it within the block
   kind what;
   std::uint16_t agent = agents::thread;  // that arrives
+  bool is_relaxed = false;               // the arrival is no release, or the wait no acquire
 };
 
 // ---- Events of the device, outside any launch

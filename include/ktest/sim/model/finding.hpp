@@ -25,6 +25,8 @@ struct stack_entry {
   std::uint64_t line = 0;
   bool is_inlined = false;  // into the function of the next entry
   bool is_kernel = false;
+  bool is_uncertain = false;    // the line information allows several chains of callers, and this is in one of them
+  bool is_alternative = false;  // it begins such a chain, and not the first
 };
 
 /// An instruction, and the calls that led to it. It stays valid when its module is unloaded.
@@ -67,12 +69,12 @@ struct memory_place {
   std::int64_t offset = 0;
   std::uint64_t size = 0;
   address_error error = address_error::none;
-  unsigned alignment = 0;  // that the access needed
+  unsigned alignment = 0;           // that the access needed
+  std::uint64_t element_bytes = 0;  // 0 if the type is unknown
 };
 
 /// The synchronisation that would have ordered two racing accesses.
 enum class remedy : std::uint8_t {
-  none,
   warp_barrier,
   block_barrier,
   fence_or_warp_barrier,
@@ -81,7 +83,21 @@ enum class remedy : std::uint8_t {
   order_among_blocks,
   wider_scope,
   wait_for_copy,
+  mbarrier,
+  acquire,
+  separate_addresses,
+  coherent_load,
+  same_size,
+  atomics_for_volatile,
 };
+
+/// A bit for each remedy that some occurrence of a race needs.
+using remedy_set = std::uint32_t;
+
+template <class... Remedies>
+[[nodiscard]] constexpr remedy_set set_of(Remedies... each) {
+  return (0U | ... | (1U << static_cast<unsigned>(each)));
+}
 
 /// How an undefined value came to matter.
 enum class value_use : std::uint8_t { none, condition, address, mask, atomic_or_copy, stored_result, read_by_host };
@@ -92,9 +108,9 @@ enum class missing_lane : std::uint8_t { none, exited, never_launched, not_in_ma
 /// Some threads of one block, as a lane mask for each warp.
 using thread_set = std::array<std::uint32_t, 32>;
 
-/// All threads of a deadlocked grid that wait at one place for the same thing.
+/// All threads of a grid that wait at one place for the same thing.
 struct waiting_threads {
-  enum class reason : std::uint8_t { loop, barrier, warp_sync, whole_warp };
+  enum class reason : std::uint8_t { loop, barrier, warp_sync, whole_warp, mbarrier };
 
   reason why = reason::loop;
   std::uint32_t barrier_or_mask = 0;
@@ -106,6 +122,11 @@ struct waiting_threads {
   thread_set awaited{};
   std::uint32_t expected_threads = 0;  // of a barrier with a thread count, which does not say whom it awaits
   std::uint32_t arrived_threads = 0;
+  // Of an mbarrier, whose expected arrivals are `expected_threads`.
+  memory_place mbarrier_place{};
+  std::uint32_t phase = 0;  // its parity
+  std::uint32_t pending_arrivals = 0;
+  std::int32_t pending_bytes = 0;
 };
 
 /// One of two operations that nothing orders: a kernel, a copy or the like, or an access by the host.
@@ -137,16 +158,18 @@ struct finding {
   /// use and then the instruction that produced it. Findings are merged and suppressed by these.
   std::vector<thread_action> accesses{};
   memory_place place{};
-  remedy advice = remedy::none;
+  remedy_set advice = 0;
 
   /// Of an uninitialised value, or of the value that racing writes left.
   value_use use = value_use::none;
   thread_action user{};  // only for racing writes, whose value may be used by a later kernel
   std::string user_kernel{};
+  const char* unset_space = nullptr;  // "a register" or "local memory", if it comes from there
   missing_lane why_missing = missing_lane::none;
   int source_lane = 0;
 
-  /// Of a deadlock.
+  /// Of a deadlock, or of a kernel that is taking too long and may not be one.
+  bool is_still_running = false;
   std::vector<waiting_threads> waits{};
   std::uint64_t unlisted_waits = 0;
   std::uint64_t resident_blocks = 0;

@@ -44,7 +44,13 @@ void stop_with(int lane, fault_kind error, finding_kind kind, const char* format
     const bool is_space = static_cast<unsigned char>(next) <= ' ';
     if (!is_space || text.back() != ' ') text += is_space ? ' ' : next;
   }
-  return shortened(text);
+  return cut_short(text);
+}
+
+[[nodiscard]] inline ptx::source_map& source_map_of(const function& callee) {
+  const linked_module& home = *callee.self->home;
+  if (!home.lines) home.lines = std::make_shared<ptx::source_map>(home.parsed);
+  return *home.lines;
 }
 
 /// Adds the next outer call, with the functions that were inlined into it.
@@ -54,17 +60,19 @@ inline void add_call(backtrace& trace, const function& callee, const instruction
     trace.statement_index = at.statement;
   }
   const stack_entry own{std::string(callee.self->name), "", 0, false, callee.is_kernel()};
-  const auto lines = ptx::source_lines(callee.self->home->parsed, callee.source(), at.statement);
+  ptx::source_map& map = source_map_of(callee);
+  const auto lines = map.lines_of(map.place_of(callee.source(), at.statement));
   if (lines.empty()) trace.entries.push_back(own);
   for (const ptx::source_line& each : lines) {
-    trace.entries.push_back(each.inlined_function.empty() ? own : stack_entry{each.inlined_function});
-    trace.entries.back().file = each.file;
-    trace.entries.back().line = each.line;
-    trace.entries.back().is_inlined = &each != &lines.back();
+    const bool is_inlined = &each != &lines.back() && !(&each + 1)->is_alternative;
+    const bool is_own = each.inlined_function.empty();
+    trace.entries.push_back({is_own ? own.function : each.inlined_function, each.file, each.line, is_inlined,
+                             is_own && own.is_kernel, each.is_uncertain, each.is_alternative});
   }
 }
 
 thread_action action_of(const warp_state& warp, int lane, const call_frame& frame, const instruction& at) {
+  const auto alone = lock_if_parallel(*warp.grid);
   thread_action result{warp.block->id, thread_index(*warp.grid, warp.index, lane)};
   std::vector<const instruction*> listed;
   const instruction* next = &at;
@@ -94,6 +102,33 @@ backtrace site_table::backtrace_of(site_number number) const {
     number = chain.called_at;
   }
   return trace;
+}
+
+void site_table::find_source_sites() {
+  for (const call_chain& chain : calls_) {
+    if (chain.first < source_sites_.size()) continue;
+    source_sites_.resize(chain.first);
+    std::unordered_map<std::uint64_t, std::uint32_t> firsts;  // by their place in the source
+    ptx::source_map& map = source_map_of(*chain.callee);
+    for (const instruction& each : chain.callee->decoded->instructions) {
+      const auto own = static_cast<site_number>(source_sites_.size());
+      const std::uint32_t place = map.place_of(chain.callee->source(), each.statement);
+      source_sites_.push_back(place == 0 ? own : firsts.emplace(place, own).first->second);
+    }
+  }
+}
+
+bool site_table::is_in_loop(site_number number) const {
+  for (std::size_t index = calls_.size(); number != 0 && index-- > 0;) {
+    const call_chain& chain = calls_[index];
+    if (chain.first > number) continue;
+    const std::vector<instruction>& all = chain.callee->decoded->instructions;
+    for (std::size_t later = number - chain.first; later < all.size(); ++later) {
+      if (all[later].control == control_flow::branch && all[later].immediate <= number - chain.first) return true;
+    }
+    number = chain.called_at;
+  }
+  return false;
 }
 
 std::string name_of(const shared_variable& variable) {

@@ -31,6 +31,11 @@ struct operand {
   std::uint8_t bytes = 0;  // the size of its type; 0 for the whole register
 };
 
+/// Stands for a register in a set that may have false positives.
+[[nodiscard]] constexpr unsigned filter_bit(const operand& which) {
+  return which.offset / (which.size == width::predicate ? 4 : 128) % 64;
+}
+
 /// The modifiers that a handler can test at run time, so that a rare form needs no handler of its own.
 struct modes {
   ptx::type type = ptx::type::b32;
@@ -55,12 +60,18 @@ struct access_kind {
   bool reads = false;
   bool writes = false;
   bool discards_result = false;  // the thread never sees the value that was read, as with `red`
+  bool is_volatile = false;
+  bool is_non_coherent = false;   // ld.global.nc
+  bool compares = false;          // atom.cas; up to 64 bits, operand 2 is the expected value
+  std::uint8_t atomic_bytes = 0;  // of one element of an atomic, or of a scalar atomic load or store; otherwise 0
 };
 
 /// How the bits of an instruction's results depend on the bits of its sources.
 enum class dependence : std::uint8_t {
-  mixes,       // every result bit may depend on every source bit
-  carries,     // a result bit depends on the source bits at and below its position, as in an integer sum
+  mixes,    // every result bit may depend on every source bit
+  carries,  // a result bit depends on the source bits at and below its position, as in an integer product
+  adds,     // the same, for the integer sum of operands 1 and 2
+  subtracts,
   rearranges,  // each result bit is a constant or a copy of one source bit
   selects,     // the result is operand 1 or 2, as the predicate in operand 3 says
   bitwise_and,
@@ -109,8 +120,12 @@ struct instruction {
   control_flow control = control_flow::next;
   std::uint8_t operand_count = 0;
   std::uint8_t starts_statement = 0;  // a statement may become several instructions, of which the first has 1 here
-  bool is_plain = false;              // it has no guard, and its control flow is `next`
+  bool is_plain = false;              // it has no guard, its control flow is `next`, and it announces nothing
   data_flow data{};
+  // A load is speculative if some threads may never use its value: see decoding/speculative_loads.hpp.
+  std::uint16_t last_use = 0;  // of such a load: how many instructions later its last use comes
+  bool uses_speculative_load = false;
+  std::uint64_t registers = 0;  // the `filter_bit` of its guard and of each operand that is a register
 };
 
 }  // namespace ktest::detail::sim::model

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include <ktest/core/shape.hpp>
@@ -31,6 +32,7 @@ struct device_state {
   std::string asserted{};            // by assert; the device writes it to standard error
   std::uint64_t clock = 0;           // in nanoseconds: one for each instruction of a warp, plus any sleep
   std::uint64_t grids = 0;           // launched so far
+  std::unordered_map<std::uint64_t, std::uint64_t> launch_counts{};  // by the kernel's serial, for random schedules
   std::uint64_t failed_heap_allocations = 0;
   std::mutex exclusion{};  // see `lock_if_parallel`
   std::shared_ptr<device_observers> observers{};

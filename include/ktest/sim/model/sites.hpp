@@ -32,7 +32,15 @@ class site_table {
     return number_of(*now.warp->frame, *now.instruction);
   }
 
+  /// The first site with the same place in the source and the same callers. The copies of an unrolled loop share one.
+  [[nodiscard]] KTEST_DETAIL_INLINE site_number source_site(site_number number) {
+    if (number >= source_sites_.size()) find_source_sites();
+    return source_sites_[number];
+  }
+
   [[nodiscard]] backtrace backtrace_of(site_number number) const;
+  /// Whether the instruction, or a call that leads to it, is in a loop.
+  [[nodiscard]] bool is_in_loop(site_number number) const;
 
  private:
   /// Recursion makes ever new chains of calls. Beyond these limits a call is remembered without its callers.
@@ -61,6 +69,9 @@ class site_table {
     return first;
   }
 
+  void find_source_sites();
+
+  std::vector<site_number> source_sites_;
   std::vector<call_chain> calls_;  // the kernel's own comes first
   site_number next_ = 1;
   std::unordered_map<std::uint64_t, std::uint32_t> firsts_;  // by the calling site and the callee

@@ -30,13 +30,27 @@ inline void provide_stack(warp_state& warp, const call_frame& top, int lane) {
   }
   if (top.local_end + widest_access <= warp.local_stride) return;
   const std::uint64_t stride = round_up(std::max(top.local_end + widest_access, warp.local_stride * 2), 64);
-  std::vector<std::byte> grown(stride * warp_size, fill_byte);
+  std::vector<std::byte> grown(stride * warp_size);
+  fill_fresh(grown.data(), grown.size());
   for (int each = 0; each < warp_size && warp.local_stride != 0; ++each) {
     std::memcpy(&grown[static_cast<std::size_t>(each) * stride], warp.local_memory(each, 0), warp.local_stride);
   }
   warp.local = std::move(grown);
   warp.local_stride = stride;
   warp.grid->writes.close();
+}
+
+/// A register that is read before it is written holds NaNs, like other fresh memory.
+inline void fill_unset_registers(call_frame& frame, lane_mask lanes) {
+  for (const unset_register& each : frame.body->unset_registers) {
+    std::byte* const place = reinterpret_cast<std::byte*>(frame.registers.data()) + each.which.offset;
+    if (each.which.size == width::predicate) continue;
+    const std::size_t words = each.which.size == width::wide ? 2 : 1;
+    auto* const cells = reinterpret_cast<std::uint32_t*>(place);
+    for (std::size_t index = 0; index < words * warp_size; ++index) {
+      if (lanes == all_lanes || has_lane(lanes, static_cast<int>(index / words))) cells[index] = fresh_word;
+    }
+  }
 }
 
 /// The frame for a call from `caller`, or for the kernel. Lanes that make the same call share one, even if they come
@@ -68,12 +82,15 @@ inline call_frame& enter_frame(warp_state& warp, const function& callee, call_fr
     found->local_base = base;
     found->local_end = base + body.layout.bytes;
     found->stack_bytes = (caller != nullptr ? caller->stack_bytes : 0) + own_bytes;
-    found->watchers = found->first_site = 0;
+    found->watched_registers = found->watchers = found->first_site = 0;
     if (found->registers.size() < body.register_lines) found->registers.resize(body.register_lines);
     announce(*warp.grid, events::function_entry{warp, *found});
   }
   found->lanes |= lanes;
   provide_stack(warp, *found, first_lane(lanes));
+  fill_unset_registers(*found, lanes);
+  if (!body.unset_registers.empty() || body.layout.bytes != body.layout.first_variable)
+    announce(*warp.grid, events::call{warp, *found, lanes});
   return *found;
 }
 

@@ -13,6 +13,10 @@
 #include <ktest/sim/memory/allocation.hpp>
 #include <ktest/sim/model/code.hpp>
 
+namespace ktest::detail::ptx {
+class source_map;
+}
+
 namespace ktest::detail::sim::model {
 
 using memory::allocation;
@@ -64,6 +68,7 @@ struct linked_module {
   std::string text;
   ptx::module parsed{};
   std::unordered_map<std::string_view, symbol*> names{};
+  mutable std::shared_ptr<ptx::source_map> lines{};  // null until a finding needs it
 
   [[nodiscard]] const symbol* find(std::string_view name) const {
     const auto found = names.find(name);

@@ -11,13 +11,11 @@
 
 namespace ktest::detail::sim::model {
 
-/// The initial content of shared and local memory. Zeros would hide a missing initialisation.
-inline constexpr std::byte fill_byte{0xA5};
-
 /// One call of a function, shared by the lanes that made it from the same place.
 struct call_frame {
   std::uint32_t slot = 0;      // a small index that no other frame of the grid has, for tools' own tables
   std::uint32_t watchers = 0;  // how many tools want an `events::instruction` for each instruction of this call
+  std::uint64_t watched_registers = 0;  // if not 0, one watcher needs only the instructions that name one of these
   const function* callee = nullptr;
   const code* body = nullptr;
   call_frame* caller = nullptr;
@@ -29,6 +27,10 @@ struct call_frame {
   std::uint64_t local_end = 0;
   std::uint64_t stack_bytes = 0;  // the least that a GPU would need for it and its callers
   std::vector<cache_line> registers{};
+
+  [[nodiscard]] KTEST_DETAIL_INLINE bool is_watched_at(const instruction& next) const {
+    return watchers > (watched_registers != 0 ? 1U : 0U) || (next.registers & watched_registers) != 0;
+  }
 };
 
 /// Lanes that are at the same instruction of the same call. A converged warp has one path.
@@ -89,6 +91,10 @@ struct warp_state {
   lane_mask synced_lanes = 0;
   lane_mask member_masks[warp_size] = {};
   std::uint64_t sync_values[warp_size] = {};
+
+  // The lanes whose latest wait on an mbarrier failed, and its place in the block's `shared`. For the report of a hang.
+  lane_mask failed_waits = 0;
+  std::uint32_t awaited_mbarriers[warp_size] = {};
 
   [[nodiscard]] std::byte* local_memory(int lane, std::uint64_t offset) {
     return local.data() + static_cast<std::uint64_t>(lane) * local_stride + offset;

@@ -32,6 +32,7 @@ struct device_observers : tools::all_tools::of_device {
 
 struct launch_observers : tools::all_tools::of_launch {
   device_observers* device;
+  bool is_strict;
   tools::report::pending_findings found;
 };
 
@@ -43,13 +44,15 @@ inline device_observers& observers_of(device_state& device) {
 std::shared_ptr<launch_observers> start_observers(grid_state& grid) {
   auto observers = std::make_shared<launch_observers>();
   observers->device = &observers_of(grid.device);
+  observers->is_strict = grid.settings.wanted.strict;
   return observers->start(*observers->device, grid, observers->found) ? observers : nullptr;
 }
 
 template <class Event>
 void deliver(launch_observers& observers, const Event& event) {
   observers.deliver(event);
-  if constexpr (std::is_same_v<Event, events::launch_pause>) observers.found.move_to(observers.device->found);
+  if constexpr (std::is_same_v<Event, events::launch_pause>)
+    observers.found.move_to(observers.device->found, observers.is_strict);
 }
 
 template <class Event>
@@ -61,8 +64,10 @@ void announce(device_state& device, const Event& event) {
 template void deliver(launch_observers&, const events::launch_pause&);
 template void deliver(launch_observers&, const events::block_start&);
 template void deliver(launch_observers&, const events::function_entry&);
+template void deliver(launch_observers&, const events::call&);
 template void deliver(launch_observers&, const events::function_exit&);
 template void deliver(launch_observers&, const events::instruction&);
+template void deliver(launch_observers&, const events::speculative_use&);
 template void deliver(launch_observers&, const events::access&);
 template void deliver(launch_observers&, const events::piece_load&);
 template void deliver(launch_observers&, const events::piece_store&);
@@ -76,6 +81,7 @@ template void deliver(launch_observers&, const events::barrier_release&);
 template void deliver(launch_observers&, const events::fence&);
 template void deliver(launch_observers&, const events::grid_dependency&);
 template void deliver(launch_observers&, const events::copy_group&);
+template void deliver(launch_observers&, const events::mbarrier_access&);
 template void deliver(launch_observers&, const events::mbarrier_use&);
 template void announce(device_state&, const events::undefined_content&);
 template void announce(device_state&, const events::host_copy&);

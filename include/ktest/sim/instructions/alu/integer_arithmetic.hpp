@@ -75,7 +75,7 @@ inline void decode_sum(decoder& form, type_set types, bits_function rare, emitte
   form.mode.saturate = form.mode.type == type::s32 && form.take("sat");
   bind_alike(form, 2);
   if (form.mode.saturate || element_count(form.mode.type) == 2) return emit_on_bits(form, rare);
-  form.data.kind = dependence::carries;
+  form.data.kind = form.name() == "add" ? dependence::adds : dependence::subtracts;
   emit_by_width(form, narrow, wide);
 }
 
@@ -94,7 +94,7 @@ inline void decode_negate(decoder& form) {
   form.write(0, form.mode.type);
   form.read(form.constant(form.mode.type, 0));
   form.read(1, form.mode.type);
-  form.data.kind = dependence::carries;
+  form.data.kind = dependence::subtracts;
   emit_by_width(form, emit_vectorised<subtract<uint32_t>>, emit_vectorised<subtract<uint64_t>>);
 }
 

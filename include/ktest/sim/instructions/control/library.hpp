@@ -88,9 +88,13 @@ inline void allocate_on_heap(const library_call& call) {
   const bool fits = used < device.heap_limit && bytes <= device.heap_limit - used;
   allocation* const made =
       fits ? device.memory.allocate(memory_kind::heap, bytes, "a kernel's own allocation") : nullptr;
-  if (made != nullptr) announce(device, events::undefined_content{*made});
-  if (made == nullptr) ++device.failed_heap_allocations;
-  call.answer(made != nullptr ? made->whole.address : 0);
+  if (made == nullptr) {
+    ++device.failed_heap_allocations;
+    return call.answer(0);
+  }
+  fill_fresh(*made);
+  announce(device, events::undefined_content{*made});
+  call.answer(made->whole.address);
 }
 
 inline void free_on_heap(const library_call& call) {

@@ -159,7 +159,7 @@ void add_word(step& now) {
 inline void update_128_bits(step& now) {
   const auto alone = lock_if_parallel(*now.warp->grid);
   const int last = now.instruction->operand_count - 1;
-  const bool compares = static_cast<atomic_operation>(now.mode().operation) == atomic_operation::compare_and_swap;
+  const bool compares = now.instruction->memory.compares;
   for_each_updated_batch(now, [&](const access_batch& found) {
     for (const int lane : lanes_of{found.offsets.lanes}) {
       std::byte* const place = found.bytes_of(lane);
@@ -190,6 +190,8 @@ inline void decode_atomic(decoder& form) {
   if (bytes > 16 || !has_atomics || (type == ptx::type::b128 && !returns)) form.refuse();
   form.memory.bytes = static_cast<std::uint8_t>(bytes);
   form.memory.reads = form.memory.writes = true;
+  const bool is_pair = type == ptx::type::f16x2 || type == ptx::type::bf16x2;
+  form.memory.atomic_bytes = static_cast<std::uint8_t>(is_pair ? 2 : ptx::size_of(type));
   form.mode.flags = static_cast<std::uint16_t>(count);
 
   const std::int64_t offset = form.read_address(address);
@@ -197,7 +199,8 @@ inline void decode_atomic(decoder& form) {
   for (int element = 0; !returns && element < count; ++element) form.write(form.temporary(type));
   form.read(address + 1, type, count);
   const auto operation = static_cast<atomic_operation>(form.mode.operation);
-  if (operation == atomic_operation::compare_and_swap) form.read(address + 2, type);
+  form.memory.compares = operation == atomic_operation::compare_and_swap;
+  if (form.memory.compares) form.read(address + 2, type);
   constexpr handler by_size[] = {update<std::uint16_t>, update<std::uint32_t>, update<std::uint64_t>, update_128_bits};
   handler run = by_size[__builtin_ctz(ptx::size_of(type)) - 1];
   if (count == 1 && operation == atomic_operation::add) {

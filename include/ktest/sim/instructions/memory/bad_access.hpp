@@ -40,6 +40,7 @@ namespace ktest::detail::sim::instructions::memory {
   }
   memory_place place =
       place_in(near->is_freed && near->usable.size == 0 ? near->whole : near->usable, near->name, address);
+  place.element_bytes = near->element_bytes;
   if (near->is_freed) place.error = address_error::freed;
   return place;
 }

@@ -124,7 +124,9 @@ KTEST_DETAIL_INLINE void load_kernel_parameter(step& now) {
 inline void decode_transfer(decoder& form) {
   const bool stores = form.name() == "st";
   const int address = stores ? 0 : 1;
-  take_ordering(form, form.take("cv") ? ordering::relaxed : ordering::weak);
+  form.memory.is_volatile = form.take("cv");
+  form.memory.is_non_coherent = form.take("nc");
+  take_ordering(form, form.memory.is_volatile ? ordering::relaxed : ordering::weak);
   take_cache_hints(form);
   form.memory.space = form.take_space();
   const int count = form.take_vector_size();
@@ -132,6 +134,8 @@ inline void decode_transfer(decoder& form) {
   const unsigned bytes = ptx::size_of(type) * static_cast<unsigned>(count);
   if (bytes == 0 || bytes > widest_access || form.memory.space == ptx::space::reg) form.refuse();
   form.memory.bytes = static_cast<std::uint8_t>(bytes);
+  if (form.memory.order != ordering::weak && !form.memory.is_volatile && count == 1)
+    form.memory.atomic_bytes = form.memory.bytes;
   if (const unsigned used = form.used_bytes(); !stores && used != 0 && used < bytes) {
     form.memory.unused_bytes = static_cast<std::uint8_t>(bytes - used);
   }

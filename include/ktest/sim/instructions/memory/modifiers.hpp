@@ -20,6 +20,7 @@ inline void take_ordering(decoder& form, ordering usual_order, memory_scope usua
   if (form.take("cluster")) form.memory.scope = memory_scope::block;
   form.take("mmio");
   if (form.take("volatile")) {
+    form.memory.is_volatile = true;
     form.memory.order = ordering::relaxed;
     form.memory.scope = memory_scope::system;
   }
@@ -28,7 +29,7 @@ inline void take_ordering(decoder& form, ordering usual_order, memory_scope usua
 /// Cache hints change no result. L2::cache_hint adds a last operand.
 inline void take_cache_hints(decoder& form) {
   if (form.take("L2::cache_hint")) static_cast<void>(form.syntax(form.operand_count() - 1));
-  while (form.take_one_of({"ca", "cg", "cs", "lu", "wb", "wt", "nc", "L1::evict_normal", "L1::evict_unchanged",
+  while (form.take_one_of({"ca", "cg", "cs", "lu", "wb", "wt", "L1::evict_normal", "L1::evict_unchanged",
                            "L1::evict_first", "L1::evict_last", "L1::no_allocate", "L2::evict_normal",
                            "L2::evict_first", "L2::evict_last", "L2::64B", "L2::128B", "L2::256B"})) {
   }

@@ -84,14 +84,7 @@ inline void copy_in_bulk(step& now) {
     const lane_access to = resolve_destination(now, lane, bytes, agent);
     if (now.instruction->memory.reads) reduce_into(now, to, from, bytes);
     for (std::uint64_t at = 0; !now.instruction->memory.reads && at < bytes; at += 8) to.copy(at, 8, from, 8);
-    if (!has_mbarrier) continue;
-    constexpr access_kind completion{
-        ptx::space::shared, ordering::relaxed, memory_scope::block, sizeof(mbarrier), 0, true, true, true};
-    std::byte* const place = resolve_lane(now, lane, completion, barrier_address, sizeof(mbarrier)).target.bytes;
-    auto state = read_bytes<mbarrier>(place);
-    state.add(0, -static_cast<std::int64_t>(bytes));
-    announce_mbarrier(now, lane, place, events::mbarrier_use::kind::arrival, agent);
-    write_mbarrier(now, lane, place, state);
+    if (has_mbarrier) complete_bytes(now, lane, barrier_address, bytes);
   }
 }
 
@@ -113,7 +106,7 @@ inline void decode_arrival_of_copies(decoder& form) {
   form.require_one_of({"arrive"});
   form.mode.operation = static_cast<std::uint8_t>(mbarrier_operation::arrive);
   form.mode.flags = agents::copies;
-  take_ordering(form, ordering::relaxed, memory_scope::block);
+  take_ordering(form, ordering::release, memory_scope::block);
   const std::int64_t offset = read_mbarrier(form, 0, true);
   form.read(form.constant(ptx::type::u32, form.take("noinc") ? 1 : 0));
   form.read(form.constant(ptx::type::u32, 0));
@@ -132,6 +125,7 @@ inline void decode_copy(decoder& form) {
     form.mode.flags = is_bulk ? agents::bulk_copies : agents::copies;
     form.mode.operation = static_cast<std::uint8_t>(*what);
     form.operand_count() == 1 ? form.read(0, ptx::type::u32) : form.read(form.constant(ptx::type::u32, 0));
+    form.memory.order = ordering::relaxed;  // it synchronises
     form.emit(change_copy_groups).immediate = only_for_reads ? 1 : 0;
     return;
   }

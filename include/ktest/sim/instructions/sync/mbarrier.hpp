@@ -10,22 +10,6 @@ namespace ktest::detail::sim::instructions::sync {
 
 using namespace memory;
 
-/// PTX leaves the layout opaque. The token that an arrival returns is the state before it.
-struct mbarrier {
-  std::uint64_t expected : 20;
-  std::uint64_t pending : 21;
-  std::uint64_t transactions : 22;  // wraps around, since bytes may complete before they are expected
-  std::uint64_t phase : 1;
-
-  void add(std::int64_t arrivals, std::int64_t bytes) {
-    pending = (pending + static_cast<std::uint64_t>(arrivals)) & 0x1FFFFF;
-    transactions = (transactions + static_cast<std::uint64_t>(bytes)) & 0x3FFFFF;
-    if (pending != 0 || transactions != 0) return;
-    pending = expected;
-    phase = phase == 0;
-  }
-};
-
 enum class mbarrier_operation : std::uint8_t {
   initialise,
   invalidate,
@@ -38,9 +22,20 @@ enum class mbarrier_operation : std::uint8_t {
   pending_count,
 };
 
+/// In `modes::flags`, whose other bits are the agent that arrives.
+inline constexpr std::uint16_t relaxed_mbarrier = 0x8000;
+
+inline void announce_access(const step& now, int lane, const std::byte* place,
+                            events::mbarrier_access::kind what = events::mbarrier_access::kind::other,
+                            std::uint64_t arrivals = 0) {
+  announce(*now.warp->grid,
+           events::mbarrier_access{now, lane, place, what, arrivals, read_bytes<mbarrier>(place).pending});
+}
+
 inline void announce_mbarrier(const step& now, int lane, const std::byte* place, events::mbarrier_use::kind what,
                               std::uint16_t agent = agents::thread) {
-  announce(*now.warp->grid, events::mbarrier_use{now, lane, place, what, agent});
+  announce(*now.warp->grid,
+           events::mbarrier_use{now, lane, place, what, agent, (now.mode().flags & relaxed_mbarrier) != 0});
 }
 
 inline void write_mbarrier(const step& now, int lane, std::byte* place, mbarrier after) {
@@ -49,15 +44,35 @@ inline void write_mbarrier(const step& now, int lane, std::byte* place, mbarrier
   write_bytes(place, after);
 }
 
-/// Operands: the address, a count of arrivals, a count of bytes, the token. `modes::flags` is the agent that arrives.
+/// Ends a copy whose accesses were made by `agents::completing_on(address)`. The address is in the shared space.
+inline void complete_bytes(const step& now, int lane, std::uint64_t address, std::uint64_t bytes) {
+  constexpr access_kind how{
+      ptx::space::shared, ordering::relaxed, memory_scope::block, sizeof(mbarrier), 0, true, true, true};
+  const std::uint16_t agent = agents::completing_on(address);
+  std::byte* const place = resolve_lane(now, lane, how, address, sizeof(mbarrier), agent).target.bytes;
+  announce_access(now, lane, place);
+  auto state = read_bytes<mbarrier>(place);
+  state.add(0, -static_cast<std::int64_t>(bytes));
+  announce(*now.warp->grid, events::mbarrier_use{now, lane, place, events::mbarrier_use::kind::arrival, agent});
+  write_mbarrier(now, lane, place, state);
+}
+
+/// Operands: the address, a count of arrivals, a count of bytes, the token.
 inline void change_mbarrier(step& now) {
   const auto what = static_cast<mbarrier_operation>(now.mode().operation);
   const bool arrives = what == mbarrier_operation::arrive || what == mbarrier_operation::arrive_and_drop;
+  using kind = events::mbarrier_access::kind;
+  const kind announced = what == mbarrier_operation::initialise   ? kind::initialisation
+                         : what == mbarrier_operation::invalidate ? kind::invalidation
+                                                                  : kind::other;
+  const auto agent = static_cast<std::uint16_t>(now.mode().flags & ~relaxed_mbarrier);
   for_each_batch(now, [&](const access_batch& found) {
     for (const int lane : lanes_of{found.offsets.lanes}) {
       const auto before = read_bytes<mbarrier>(found.bytes_of(lane));
       const std::int64_t count = now.get<std::uint32_t>(1, lane);
       const std::int64_t bytes = now.get<std::uint32_t>(2, lane);
+      const bool has_count = arrives || announced == kind::initialisation;
+      announce_access(now, lane, found.bytes_of(lane), announced, has_count ? static_cast<std::uint64_t>(count) : 0);
       mbarrier after = before;
       switch (what) {
         case mbarrier_operation::initialise:
@@ -71,8 +86,7 @@ inline void change_mbarrier(step& now) {
         case mbarrier_operation::complete_bytes: after.add(0, -bytes); break;
         default: break;
       }
-      if (arrives)
-        announce_mbarrier(now, lane, found.bytes_of(lane), events::mbarrier_use::kind::arrival, now.mode().flags);
+      if (arrives) announce_mbarrier(now, lane, found.bytes_of(lane), events::mbarrier_use::kind::arrival, agent);
       write_mbarrier(now, lane, found.bytes_of(lane), after);
       now.set(3, lane, bits_as<std::uint64_t>(before));
     }
@@ -82,17 +96,25 @@ inline void change_mbarrier(step& now) {
 /// Operands: the address, the token or the parity, the result.
 template <bool ByParity>
 void test_mbarrier(step& now) {
+  warp_state& warp = *now.warp;
+  warp.failed_waits &= ~now.active;
   lane_mask complete = 0;
   for_each_batch(now, [&](const access_batch& found) {
     for (const int lane : lanes_of{found.offsets.lanes}) {
       const std::uint64_t awaited = ByParity ? now.get_any(1, lane) & 1 : bits_as<mbarrier>(now.get_any(1, lane)).phase;
-      if (read_bytes<mbarrier>(found.bytes_of(lane)).phase == awaited) continue;
+      announce_access(now, lane, found.bytes_of(lane));
+      if (read_bytes<mbarrier>(found.bytes_of(lane)).phase == awaited) {
+        if (found.target.home != nullptr || found.target.is_local() || found.target.is_read_only) continue;
+        warp.failed_waits |= lane_bit[lane];
+        warp.awaited_mbarriers[lane] = static_cast<std::uint32_t>(found.bytes_of(lane) - warp.block->shared.data());
+        continue;
+      }
       complete |= lane_bit[lane];
       announce_mbarrier(now, lane, found.bytes_of(lane), events::mbarrier_use::kind::successful_wait);
     }
   });
   now.set_predicate(2, complete);
-  if (complete != now.active) now.warp->note_polling();
+  if (complete != now.active) warp.note_polling();
 }
 
 inline void count_pending(step& now) {
@@ -105,6 +127,7 @@ inline void count_pending(step& now) {
   form.require_one_of({"b64"});
   form.memory.space = form.take_space();
   form.memory.bytes = sizeof(mbarrier);
+  if (form.memory.order == ordering::relaxed) form.mode.flags |= relaxed_mbarrier;
   form.memory.order = ordering::relaxed;
   form.memory.reads = form.memory.discards_result = true;
   form.data.kind = dependence::consumes;
@@ -140,7 +163,7 @@ inline void decode_mbarrier(decoder& form) {
   const bool arrives = what == operation::arrive || what == operation::arrive_and_drop;
   const bool counts_bytes = form.take("expect_tx") || what >= operation::expect_bytes;
   form.take("noComplete");
-  take_ordering(form, ordering::relaxed, memory_scope::block);
+  take_ordering(form, ordering::release, memory_scope::block);
   const int address = arrives ? 1 : 0;
   const std::int64_t offset = read_mbarrier(form, address, true);
   if (what == operation::initialise) {

@@ -24,7 +24,7 @@ enum class strength : std::uint8_t { weak, within_block, everywhere };
 
 /// What the lanes of one access have in common.
 struct access_record {
-  std::uint64_t who;  // the key of lane 0; the top four bits hold the kind of access
+  std::uint64_t who;  // the key of lane 0; the top four bits hold the kind of access, and the lowest six its details
   std::uint32_t site;
   moment time;
 
@@ -36,6 +36,16 @@ struct access_record {
   [[nodiscard]] KTEST_DETAIL_INLINE bool writes() const { return (who >> 61 & 1) != 0; }
   [[nodiscard]] KTEST_DETAIL_INLINE strength scope() const { return static_cast<strength>(who >> 62); }
 
+  [[nodiscard]] bool is_weakened_volatile() const { return (who & weakened_volatile) != 0; }
+  [[nodiscard]] bool is_non_coherent() const { return (who & non_coherent) != 0; }
+
+  /// Whether two atomic accesses are of different sizes, and PTX then promises nothing. It does keep two
+  /// read-modify-writes atomic.
+  [[nodiscard]] KTEST_DETAIL_INLINE bool differs_in_size(const access_record& other) const {
+    return ((who ^ other.who) & size_bits) != 0 && (who & size_bits) != 0 && (other.who & size_bits) != 0 &&
+           (who & other.who & mixes_sizes) == 0;
+  }
+
   /// A weak access by the thread itself, not by an asynchronous copy.
   [[nodiscard]] KTEST_DETAIL_INLINE bool is_plain_read() const { return who >> 44 == 1 << 16; }
   [[nodiscard]] KTEST_DETAIL_INLINE bool is_plain_write() const { return who >> 44 == 2 << 16; }
@@ -45,22 +55,34 @@ struct access_record {
   }
 
   [[nodiscard]] KTEST_DETAIL_INLINE static access_record of(std::uint64_t key, const access_kind& how,
-                                                            std::uint32_t site, moment time) {
+                                                            std::uint32_t site, moment time, bool is_strict) {
     const strength among = how.order == ordering::weak        ? strength::weak
                            : how.scope == memory_scope::block ? strength::within_block
                                                               : strength::everywhere;
     const unsigned kind = static_cast<unsigned>(among) << 2 | (how.writes ? 2U : 0U) | (how.reads ? 1U : 0U);
-    return {key | std::uint64_t{kind} << 60, site, time};
+    std::uint64_t details = how.is_non_coherent ? non_coherent : 0;
+    if (among == strength::weak) {
+      details |= how.is_volatile ? weakened_volatile : 0;
+    } else {
+      details |= static_cast<unsigned>(__builtin_ffs(how.atomic_bytes));
+      details |= how.reads && how.writes && !is_strict ? mixes_sizes : 0;
+    }
+    return {key | details | std::uint64_t{kind} << 60, site, time};
   }
 
  private:
-  static constexpr std::uint64_t key_bits = (std::uint64_t{1} << 60) - 1;
+  static constexpr std::uint64_t key_bits = (std::uint64_t{1} << 60) - 64;
+  static constexpr std::uint64_t size_bits = 7;  // 0 for an access that goes with any size
+  static constexpr std::uint64_t mixes_sizes = 8;
+  static constexpr std::uint64_t weakened_volatile = 16;
+  static constexpr std::uint64_t non_coherent = 32;
 };
 
-/// Whether both are strong and each one's scope includes the other. PTX calls that morally strong, and it is no race.
+/// Whether both are strong and of one size, and each one's scope includes the other. PTX calls that morally strong, and
+/// it is no race.
 [[nodiscard]] KTEST_DETAIL_INLINE bool are_morally_strong(const access_record& one, const access_record& other) {
   const strength needed = one.block() == other.block() ? strength::within_block : strength::everywhere;
-  return one.scope() >= needed && other.scope() >= needed;
+  return one.scope() >= needed && other.scope() >= needed && !one.differs_in_size(other);
 }
 
 }  // namespace ktest::detail::sim::tools::races

@@ -73,8 +73,7 @@ inline void order_whole_block(block_clocks& clocks) {
     if (!clocks.has_clocks && !clocks.has_fenced) continue;
     clocks.of_all.join(own.of_all);
     own.gather(clocks.of_all, all_lanes);
-    own.of_all.forget();
-    own.forget_lanes();
+    own.forget_clocks();
   }
   clocks.changed_warps = 0;
   clocks.last_barrier = clocks.now;

@@ -73,11 +73,13 @@ struct block_clocks {
     has_clocks = true;
   }
 
-  /// A thread's clocks, joined with those of its warp and block.
-  [[nodiscard]] __attribute__((noinline)) thread_clocks clocks_of(unsigned warp, int lane) const {
-    thread_clocks result = of_all;
-    result.join(warps[warp].of_all);
-    warps[warp].gather(result, lane_bit[lane]);
+  /// What the fences of a thread, and of those before it, have released.
+  [[nodiscard]] __attribute__((noinline)) fenced_clocks fenced_by(unsigned warp, int lane) const {
+    const warp_clocks& own = warps[warp];
+    fenced_clocks result = of_all.fenced;
+    result.join(own.of_all.fenced);
+    if (has_lane(own.has_own_clocks, lane)) result.join(own.of_lane[lane].fenced);
+    if (has_lane(own.last_fence.lanes, lane)) own.last_fence.add_to(result, lane_bit[lane]);
     return result;
   }
 

@@ -8,8 +8,8 @@
 #include <ktest/sim/tools/races/barrier_order.hpp>
 #include <ktest/sim/tools/races/copy_order.hpp>
 #include <ktest/sim/tools/races/observed_writes.hpp>
-#include <ktest/sim/tools/races/release_chains.hpp>
 #include <ktest/sim/tools/races/shadow_memory.hpp>
+#include <ktest/sim/tools/races/strict_order.hpp>
 
 namespace ktest::detail::sim::tools::races {
 
@@ -38,6 +38,14 @@ struct variable_uses {
   std::uint64_t written_weakly;
   std::uint64_t written_strongly;
   std::uint64_t deferred;
+  unsigned atomic_sizes;  // of all variables, or-ed together
+};
+
+/// A load that is checked only once a lane uses its value.
+struct speculative_load {
+  access_batch batch;
+  const instruction* load;
+  call_frame* frame;
 };
 
 struct block_history {
@@ -45,6 +53,7 @@ struct block_history {
   block_clocks clocks{};
   released_places released{};
   copy_order copies{clocks};
+  strict_order strict{clocks};
   std::array<thread_clocks, 16> barrier_clocks{};  // what warps have released to each barrier
 
   std::vector<shadow_memory> shared{};  // for each shared variable
@@ -53,6 +62,7 @@ struct block_history {
   bool has_copied = false;
   variable_uses uses{};
   std::vector<deferred_access> deferred{};
+  std::array<std::vector<speculative_load>, 32> unused_loads{};  // of each warp
   observed_writes observed{};
 
   // For each warp. They serve only to choose the advice.
@@ -65,6 +75,8 @@ struct block_history {
       for (const shared_variable& each : grid.shared_variables) shared.emplace_back(each.size);
     }
     clocks.warps.resize(grid.thread_indices.size());
+    for (const int index : lanes_of{clocks.has_clocks || clocks.has_fenced ? clocks.changed_warps : 0})
+      clocks.warps[static_cast<unsigned>(index)].forget_clocks();  // rather than join them at the barrier
     pass_barrier();
     first_stamp = barrier_stamp;
     if (clocks.has_clocks || clocks.has_fenced) clocks.of_all.forget();
@@ -78,6 +90,7 @@ struct block_history {
     }
     released.clear();
     copies.clear();
+    strict.clear();
     observed.clear();
     last_strong_read = last_strong_write = {};
   }
@@ -92,18 +105,24 @@ struct block_history {
     order_some_warps(clocks, state.waiting, exited, barrier_clocks[id]);
   }
 
-  [[nodiscard]] __attribute__((cold)) remedy remedy_for(const access_record& earlier, const access_record& later,
-                                                        const release_chains& chains) const {
+  /// The synchronisation that would order two racing accesses.
+  [[nodiscard]] remedy remedy_for(const access_record& earlier, unsigned earlier_lane, const access_record& later,
+                                  unsigned lane, const release_chains& chains) const {
+    const bool are_strong = earlier.scope() != strength::weak && later.scope() != strength::weak;
+    if (earlier.differs_in_size(later)) return remedy::same_size;
+    if (strict.lacks_acquire(earlier, earlier_lane, later.warp(), lane) ||
+        chains.unacquired_locks.has_one_after(earlier))
+      return remedy::acquire;
     if (earlier.is_asynchronous()) return remedy::wait_for_copy;
     if (earlier.block() != later.block()) {
-      const bool are_strong = earlier.scope() != strength::weak && later.scope() != strength::weak;
-      if (are_strong || chains.kept_within_block(earlier)) return remedy::wider_scope;
+      if (are_strong || chains.narrow_releases.has_one_after(earlier)) return remedy::wider_scope;
       return last_strong_read != std::array<moment, 32>{} ? remedy::fence : remedy::order_among_blocks;
     }
     const bool is_signalled =
         last_strong_read[later.warp()] >= earlier.time && last_strong_write[earlier.warp()] >= earlier.time;
     if (earlier.warp() == later.warp()) return is_signalled ? remedy::fence_or_warp_barrier : remedy::warp_barrier;
-    return is_signalled ? remedy::fence_or_block_barrier : remedy::block_barrier;
+    if (is_signalled) return remedy::fence_or_block_barrier;
+    return copies.is_pipeline() ? remedy::mbarrier : remedy::block_barrier;
   }
 
  private:

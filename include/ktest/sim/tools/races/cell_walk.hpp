@@ -75,7 +75,7 @@ struct cell_walk {
         block.observed.note(write_in(slot, at), check.own, lane);
     }
     unsigned racing = verdict.racing;
-    for (const int slot : lanes_of{check.own.scope() == strength::weak ? racing : 0}) {
+    for (const int slot : lanes_of{check.own.scope() == strength::weak && !block.observed.is_empty() ? racing : 0}) {
       if (block.observed.order(write_in(slot, offset), check.clocks, check.own.warp(), lane)) racing &= ~(1U << slot);
     }
     conflicts.take(block, check.own, lane, page, cell, racing, address + (offset - shadow_offset));

@@ -32,17 +32,26 @@ struct happens_before {
   }
 };
 
+/// One clock for each scope. The one for the block includes the other.
+struct fenced_clocks {
+  happens_before for_block;
+  happens_before for_all;
+
+  void join(const fenced_clocks& other) {
+    for_block.join(other.for_block);
+    for_all.join(other.for_all);
+  }
+};
+
 /// What happens before a thread, and what its fences have released. A fence also counts for every thread that is
 /// ordered after it, so that one thread can signal for its whole block.
 struct thread_clocks {
   happens_before acquired;
-  happens_before fenced_for_block;
-  happens_before fenced_for_all;
+  fenced_clocks fenced;
 
   __attribute__((noinline)) void join(const thread_clocks& other) {
     acquired.join(other.acquired);
-    fenced_for_block.join(other.fenced_for_block);
-    fenced_for_all.join(other.fenced_for_all);
+    fenced.join(other.fenced);
   }
 
   __attribute__((noinline)) void forget() { *this = {}; }
@@ -88,14 +97,14 @@ struct joint_fence {
   happens_before before;
 
   /// Adds the effect of the fence for those of the chosen lanes that executed it.
-  __attribute__((noinline)) void add_to(thread_clocks& into, lane_mask chosen) const {
+  __attribute__((noinline)) void add_to(fenced_clocks& into, lane_mask chosen) const {
     happens_before fenced;
     for (const int lane : lanes_of{(chosen & lanes) == all_lanes ? 0 : chosen & lanes})
       fenced.accesses.raise(first_key | static_cast<unsigned>(lane), time);
     if ((chosen & lanes) == all_lanes) fenced.accesses.raise(first_key | everyone, time);
     fenced.join(before);
-    into.fenced_for_block.join(fenced);
-    if (is_for_all) into.fenced_for_all.join(fenced);
+    into.for_block.join(fenced);
+    if (is_for_all) into.for_all.join(fenced);
   }
 };
 
@@ -117,7 +126,12 @@ struct warp_clocks {
 
   void gather(thread_clocks& into, lane_mask lanes) const {
     for (const int lane : lanes_of{lanes & has_own_clocks}) into.join(of_lane[lane]);
-    if ((lanes & last_fence.lanes) != 0) last_fence.add_to(into, lanes);
+    if ((lanes & last_fence.lanes) != 0) last_fence.add_to(into.fenced, lanes);
+  }
+
+  void forget_clocks() {
+    of_all.forget();
+    forget_lanes();
   }
 
   __attribute__((noinline)) void forget_lanes() {

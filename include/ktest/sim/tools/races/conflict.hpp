@@ -17,7 +17,7 @@ struct conflict {
 
   std::uint64_t address;
   std::array<side, 2> sides;  // the later access comes first
-  model::remedy missing;
+  model::remedy_set missing;
 };
 
 }  // namespace ktest::detail::sim::tools::races

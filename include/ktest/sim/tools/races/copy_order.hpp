@@ -19,7 +19,12 @@ class copy_order {
   void clear() {
     commits_.clear();
     if (!mbarriers_.empty()) mbarriers_.clear();
+    expected_arrivals_ = 0;
   }
+
+  void note_mbarrier(std::uint64_t arrivals) { expected_arrivals_ += arrivals; }
+  /// Whether threads synchronise through mbarriers. One that expects a single arrival only waits for a copy.
+  [[nodiscard]] bool is_pipeline() const { return expected_arrivals_ > 1; }
 
   void commit(unsigned warp, lane_mask lanes, std::uint16_t agent) {
     commits_.resize(clocks_.warps.size());
@@ -58,14 +63,18 @@ class copy_order {
     clocks_.tick();
   }
 
+  /// A relaxed arrival releases only what a fence has.
+  __attribute__((noinline)) void arrive_relaxed(const void* mbarrier, const happens_before& fenced) {
+    mbarriers_[mbarrier].arrived.join(fenced);
+  }
+
   __attribute__((noinline)) void end_phase(const void* mbarrier) {
     phases& state = mbarriers_[mbarrier];
     state.completed = state.arrived;
   }
 
-  __attribute__((noinline)) void see_phase_ended(const void* mbarrier, unsigned warp, int lane) {
-    clocks_.acquire_for(warp, lane, mbarriers_[mbarrier].completed);
-  }
+  /// What happens before the end of the latest phase.
+  [[nodiscard]] const happens_before& completed(const void* mbarrier) { return mbarriers_[mbarrier].completed; }
 
  private:
   struct commit_group {
@@ -86,6 +95,7 @@ class copy_order {
   block_clocks& clocks_;
   std::vector<std::vector<commit_group>> commits_;  // of each warp
   std::unordered_map<const void*, phases> mbarriers_;
+  std::uint64_t expected_arrivals_ = 0;
 };
 
 }  // namespace ktest::detail::sim::tools::races

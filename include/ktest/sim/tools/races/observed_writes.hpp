@@ -32,6 +32,7 @@ struct word_write {
 
 class observed_writes {
  public:
+  [[nodiscard]] bool is_empty() const { return loads_.empty(); }
   void clear() { loads_.clear(); }
 
   /// Only a thread's first load of a write matters.

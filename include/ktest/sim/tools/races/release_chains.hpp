@@ -15,13 +15,13 @@ inline void order_by_fence(block_clocks& clocks, unsigned warp, lane_mask lanes,
   const lane_mask alike = own.accesses.has_pairs() || own.reads.has_pairs() ? 0 : lanes & ~own.has_own_clocks;
   for (const int lane : lanes_of{lanes & ~alike}) {
     const happens_before before = clocks.before_thread(warp, lane);
-    own.own_clocks(lane).fenced_for_block = before;
-    if (is_for_all) own.own_clocks(lane).fenced_for_all = before;
+    own.own_clocks(lane).fenced.for_block = before;
+    if (is_for_all) own.own_clocks(lane).fenced.for_all = before;
   }
   if (alike != 0) {
     joint_fence& last = own.last_fence;
     const lane_mask outdone = is_for_all || !last.is_for_all ? lanes : 0;
-    for (const int lane : lanes_of{last.lanes & ~outdone}) last.add_to(own.own_clocks(lane), lane_bit[lane]);
+    for (const int lane : lanes_of{last.lanes & ~outdone}) last.add_to(own.own_clocks(lane).fenced, lane_bit[lane]);
     last = {alike, clocks.now, is_for_all, thread_key(clocks.rank, warp, 0), clocks.before_warp(warp)};
   }
   clocks.has_fenced = true;
@@ -42,12 +42,14 @@ class released_places {
     if (!is_empty()) *this = {};
   }
 
-  void acquire(block_clocks& clocks, unsigned warp, int lane, std::uint64_t address, std::uint64_t bytes) const {
+  /// Calls `take(const happens_before&)` for each release sequence that a read of these bytes sees.
+  template <class Taker>
+  void read(std::uint64_t address, std::uint64_t bytes, Taker take) const {
     for (const int power : lanes_of{sizes_}) {
       const std::uint64_t size = std::uint64_t{1} << power;
       for (std::uint64_t next = address & ~(size - 1); next < address + bytes; next += size) {
         if (const auto found = places_.find(next * 8 + static_cast<unsigned>(power)); found != places_.end())
-          clocks.acquire_for(warp, lane, found->second.before);
+          take(found->second.before);
       }
     }
   }
@@ -75,46 +77,71 @@ class released_places {
   std::uint32_t sizes_ = 0;                          // the access sizes that occur, or-ed together
 };
 
-/// The release sequences of a grid. Those with block scope are kept by their block.
-class release_chains {
+/// The latest time at which each block did something. It serves only to choose the advice.
+class latest_times {
  public:
-  [[nodiscard]] KTEST_DETAIL_INLINE bool is_affected_by(const block_clocks& clocks, const released_places& own,
-                                                        const access_kind& how) const {
-    return !for_all_.is_empty() || !own.is_empty() || (how.writes && (clocks.has_fenced || is_release(how)));
-  }
+  void note(const block_clocks& clocks) { times_[clocks.rank] = clocks.now; }
 
-  /// Acquires and releases for one lane's strong access. After a release the caller must call `tick`.
-  __attribute__((noinline)) void apply(block_clocks& clocks, released_places& own, unsigned warp, int lane,
-                                       const access_kind& how, std::uint64_t address, bool is_global) {
-    if (how.reads && !how.discards_result) {
-      own.acquire(clocks, warp, lane, address, how.bytes);
-      if (is_global) for_all_.acquire(clocks, warp, lane, address, how.bytes);
-    }
-    if (!how.writes) return;
-    const bool releases = is_release(how);
-    const thread_clocks fenced = releases ? thread_clocks{} : clocks.clocks_of(warp, lane);
-    happens_before near = releases ? clocks.before_thread(warp, lane) : fenced.fenced_for_block;
-    const std::uint64_t writer = thread_key(clocks.rank, warp, static_cast<unsigned>(lane));
-    if (is_global) {
-      happens_before far;
-      if (how.scope != memory_scope::block) far = releases ? near : fenced.fenced_for_all;
-      for_all_.write(how, address, writer, far);
-      if (far.accesses.at(writer) < near.accesses.at(writer) || (far.accesses.is_empty() && !near.accesses.is_empty()))
-        narrow_releases_[clocks.rank] = clocks.now;
-      if (far.accesses.is_same_as(near.accesses)) near = {};
-    }
-    own.write(how, address, writer, near);
-  }
-
-  /// Whether the access was released through global memory, but only with block scope.
-  [[nodiscard]] bool kept_within_block(const access_record& earlier) const {
-    const auto found = narrow_releases_.find(earlier.block());
-    return found != narrow_releases_.end() && found->second >= earlier.time;
+  [[nodiscard]] bool has_one_after(const access_record& earlier) const {
+    const auto found = times_.find(earlier.block());
+    return found != times_.end() && found->second >= earlier.time;
   }
 
  private:
-  released_places for_all_;
-  std::unordered_map<std::uint64_t, moment> narrow_releases_;  // the time of the latest one in each block
+  std::unordered_map<std::uint64_t, moment> times_;
+};
+
+/// One lane's strong access.
+struct strong_access {
+  const access_kind& how;
+  unsigned warp;
+  int lane;
+  std::uint64_t address;
+  bool is_global;
+};
+
+/// The release sequences of a grid. Those with block scope are kept by their block.
+struct release_chains {
+  released_places for_all;
+  latest_times narrow_releases;  // through global memory, but only with block scope
+  latest_times unacquired_locks;
+
+  [[nodiscard]] KTEST_DETAIL_INLINE bool is_affected_by(const block_clocks& clocks, const released_places& own,
+                                                        const access_kind& how) const {
+    return !for_all.is_empty() || !own.is_empty() || (how.writes && (clocks.has_fenced || is_release(how)));
+  }
+
+  /// Acquires and releases. After a release the caller must call `tick`.
+  __attribute__((noinline)) void apply(block_clocks& clocks, released_places& own, const strong_access& done) {
+    const access_kind& how = done.how;
+    if (how.reads && !how.discards_result) {
+      const auto acquire = [&](const happens_before& before) { clocks.acquire_for(done.warp, done.lane, before); };
+      own.read(done.address, how.bytes, acquire);
+      if (done.is_global) for_all.read(done.address, how.bytes, acquire);
+    }
+    if (!how.writes) return;
+    if (is_release(how)) {
+      const happens_before before = clocks.before_thread(done.warp, done.lane);
+      return publish(clocks, own, done, before, before, false);
+    }
+    const auto [near, far] = clocks.fenced_by(done.warp, done.lane);
+    publish(clocks, own, done, near, far, false);
+  }
+
+  /// `near` is released to the block, and `far` to the grid. Unless `keeps_near`, the block may be left to read `far`.
+  void publish(const block_clocks& clocks, released_places& own, const strong_access& done, const happens_before& near,
+               const happens_before& far, bool keeps_near) {
+    const happens_before nothing;
+    const std::uint64_t writer = thread_key(clocks.rank, done.warp, static_cast<unsigned>(done.lane));
+    const happens_before& wide = done.is_global && done.how.scope != memory_scope::block ? far : nothing;
+    if (done.is_global) {
+      for_all.write(done.how, done.address, writer, wide);
+      if (wide.accesses.at(writer) < near.accesses.at(writer) ||
+          (wide.accesses.is_empty() && !near.accesses.is_empty()))
+        narrow_releases.note(clocks);
+    }
+    own.write(done.how, done.address, writer, !keeps_near && wide.accesses.is_same_as(near.accesses) ? nothing : near);
+  }
 };
 
 }  // namespace ktest::detail::sim::tools::races

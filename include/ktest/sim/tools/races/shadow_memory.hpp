@@ -43,6 +43,12 @@ struct shadow_page {
 
   [[nodiscard]] KTEST_DETAIL_INLINE unsigned cell_power() const { return power + (is_folded ? 5U : 0U); }
 
+  /// What a slot holds for the byte at this offset of the page.
+  [[nodiscard]] stamp stamp_at(int slot, std::size_t offset) const {
+    const stamp held = slots[slot] ? slots[slot][offset >> cell_power()] : 0;
+    return is_folded && held != 0 ? held - lane_of(held) + static_cast<stamp>(offset >> power) % warp_size : held;
+  }
+
   __attribute__((noinline)) void add_slot(int slot) { slots[slot] = std::make_unique<stamp[]>(capacity); }
 
   /// Sets up a page whose stamps no longer matter, so they need not be cleared or moved.
@@ -66,12 +72,8 @@ struct shadow_page {
     for (int slot = 0; slot < 4; ++slot) {
       if (!slots[slot]) continue;
       finer.add_slot(slot);
-      for (std::size_t cell = 0; cell < finer.capacity; ++cell) {
-        const std::size_t offset = cell << finer.power;
-        const stamp old = slots[slot][offset >> cell_power()];
-        const stamp lane = static_cast<stamp>(offset >> power) % warp_size;
-        finer.slots[slot][cell] = is_folded && old != 0 ? old - lane_of(old) + lane : old;
-      }
+      for (std::size_t cell = 0; cell < finer.capacity; ++cell)
+        finer.slots[slot][cell] = stamp_at(slot, cell << finer.power);
     }
     *this = std::move(finer);
   }

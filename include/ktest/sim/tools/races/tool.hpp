@@ -24,7 +24,14 @@ namespace ktest::detail::sim::tools::races {
 class checker {
  public:
   checker(grid_state& grid, report::pending_findings& found)
-      : grid_(grid), sites_(site_table::of(grid.kernel)), conflicts_(grid, found, records_, chains_) {}
+      : grid_(grid),
+        sites_(site_table::of(grid.kernel)),
+        conflicts_(grid, found, records_, chains_),
+        is_strict_(grid.settings.wanted.strict) {}
+
+  checker(const checker&) = delete;
+  checker& operator=(const checker&) = delete;
+  ~checker() { vector_clock::forget_joins(); }
 
   [[nodiscard]] KTEST_DETAIL_INLINE const conflict_handler& conflicts() const { return conflicts_; }
 
@@ -33,12 +40,40 @@ class checker {
     blocks_[event.block.slot]->begin(grid_, event.block.rank);
   }
 
+  void on(const events::launch_pause& /*event*/) {
+    conflicts_.finish_advice();
+    if (!std::exchange(has_unused_loads_, false)) return;
+    for (const std::unique_ptr<block_history>& block : blocks_)
+      block->unused_loads = {};  // the host may free their memory
+  }
+
   KTEST_DETAIL_INLINE void on(const events::access& event) {
-    if (!event.batch.target.is_local() && is_checked(event.batch.target))
-      check(event.now, event.how, event.batch, event.bytes, event.agent);
+    if (event.batch.target.is_local() || !is_checked(event.batch.target)) return;
+    const step& now = event.now;
+    if (__builtin_expect(is_strict_ ? event.how.is_volatile : now.instruction->last_use != 0, 0))
+      return is_strict_ ? check_as_plain(event) : postpone(event);
+    check(now, sites_.number_of(now), event.how, event.batch, event.bytes, event.agent);
+  }
+
+  /// Nothing has synchronised these lanes since their load, so checking it now gives the same result.
+  void on(const events::speculative_use& event) {
+    const step& now = event.now;
+    for (speculative_load& each : history_of(*now.warp).unused_loads[now.warp->index]) {
+      const bool is_in_range = now.instruction > each.load && now.instruction <= each.load + each.load->last_use;
+      if (each.frame != now.warp->frame || !is_in_range) continue;
+      const lane_mask unused = each.batch.offsets.lanes;
+      const lane_mask using_lanes = unused & lanes_that_use(now, *each.load);
+      if (using_lanes == 0) continue;
+      const access_kind& how = each.load->memory;
+      each.batch.offsets.lanes = using_lanes;
+      check(now, sites_.number_of(*each.frame, *each.load), how, each.batch, how.bytes - how.unused_bytes,
+            agents::thread);
+      each.batch.offsets.lanes = unused & ~using_lanes;
+    }
   }
 
   void on(const events::warp_sync& event) {
+    if (is_strict_ && event.at.memory.order == ordering::weak) return;  // in PTX a shuffle orders nothing
     order_lanes(history_of(event.warp).clocks, event.warp, event.at, event.lanes);
   }
 
@@ -53,6 +88,7 @@ class checker {
   void on(const events::fence& event) {
     const step& now = event.now;
     const access_kind& how = now.instruction->memory;
+    if (is_strict_) return history_of(*now.warp).strict.fence(now.warp->index, now.active, how);
     if (how.order >= ordering::release)
       order_by_fence(history_of(*now.warp).clocks, now.warp->index, now.active, how.scope);
   }
@@ -64,15 +100,24 @@ class checker {
     if (event.waits) copies.wait(now.warp->index, now.active, event.agent, event.pending, event.waits_for_reads_only);
   }
 
+  void on(const events::mbarrier_access& event) {
+    if (event.what == events::mbarrier_access::kind::initialisation)
+      history_of(*event.now.warp).copies.note_mbarrier(event.arrivals);
+  }
+
   void on(const events::mbarrier_use& event) {
-    const warp_state& warp = *event.now.warp;
-    copy_order& copies = history_of(warp).copies;
+    const unsigned warp = event.now.warp->index;
+    block_history& block = history_of(*event.now.warp);
+    copy_order& copies = block.copies;
     switch (event.what) {
       case events::mbarrier_use::kind::arrival:
-        return copies.arrive(event.mbarrier, warp.index, event.lane, event.agent);
+        if (!event.is_relaxed) return copies.arrive(event.mbarrier, warp, event.lane, event.agent);
+        return copies.arrive_relaxed(event.mbarrier, is_strict_ ? block.strict.fenced_by(warp, event.lane)
+                                                                : block.clocks.fenced_by(warp, event.lane).for_block);
       case events::mbarrier_use::kind::phase_end: return copies.end_phase(event.mbarrier);
       case events::mbarrier_use::kind::successful_wait:
-        return copies.see_phase_ended(event.mbarrier, warp.index, event.lane);
+        if (is_strict_ && event.is_relaxed) return block.strict.see(warp, event.lane, copies.completed(event.mbarrier));
+        return block.clocks.acquire_for(warp, event.lane, copies.completed(event.mbarrier));
     }
   }
 
@@ -83,18 +128,62 @@ class checker {
     return *blocks_[warp.block->slot];
   }
 
-  void check(const step& now, const access_kind& how, const access_batch& found, std::uint64_t bytes,
+  struct global_shadow : shadow_memory {
+    using shadow_memory::shadow_memory;
+    bool is_written = false;
+  };
+
+  __attribute__((noinline)) void check_as_plain(const events::access& event) {
+    access_kind plain = event.how;
+    plain.order = ordering::weak;
+    check(event.now, sites_.number_of(event.now), plain, event.batch, event.bytes, event.agent);
+  }
+
+  /// A kernel may free its own allocations, so loads from those are checked at once.
+  __attribute__((noinline)) void postpone(const events::access& event) {
+    const step& now = event.now;
+    if (event.batch.target.home != nullptr && event.batch.target.home->kind == memory_kind::heap)
+      return check(now, sites_.number_of(now), event.how, event.batch, event.bytes, event.agent);
+    std::vector<speculative_load>& all = history_of(*now.warp).unused_loads[now.warp->index];
+    speculative_load* free = nullptr;
+    for (speculative_load& each : all) {
+      const bool is_outside = now.instruction <= each.load || now.instruction > each.load + each.load->last_use;
+      if (is_outside) each.batch.offsets.lanes &= ~event.batch.offsets.lanes;
+      if (each.batch.offsets.lanes == 0) free = &each;
+    }
+    *(free != nullptr ? free : &all.emplace_back()) = {event.batch, now.instruction, now.warp->frame};
+    has_unused_loads_ = true;
+  }
+
+  /// The active lanes in which the instruction needs a result of the load.
+  [[nodiscard]] static lane_mask lanes_that_use(const step& now, const instruction& load) {
+    const instruction& user = *now.instruction;
+    lane_mask lanes = 0;
+    for (int index = 0; index < user.operand_count; ++index) {
+      const operand& source = user.operands[index];
+      for (int result = 1; result < load.operand_count && source.held_in == bank::registers; ++result) {
+        if (source.offset != load.operands[result].offset) continue;
+        lanes |= user.data.kind != dependence::selects ? all_lanes : index == 1 ? now.predicate(3) : ~now.predicate(3);
+      }
+    }
+    return lanes & now.active;
+  }
+
+  void check(const step& now, site_number site, const access_kind& how, const access_batch& found, std::uint64_t bytes,
              std::uint16_t agent) {
     block_history& block = history_of(*now.warp);
-    conflicts_.begin_access();
+    conflicts_.begin_access(found.offsets);
     if (records_.needs_collecting()) collect();
+
     const std::uint64_t key = thread_key(block.clocks.rank, now.warp->index, 0, agent);
-    const access_record own = access_record::of(key, how, sites_.number_of(now), block.clocks.now);
+    const access_record own = access_record::of(key, how, site, block.clocks.now, is_strict_);
     if (own.is_asynchronous()) block.has_copied = true;
-    if (own.scope() != strength::weak && !own.is_asynchronous()) note_strong_access(block, own, how, found);
+    if (own.scope() != strength::weak && !own.is_asynchronous()) note_strong_access(now, block, own, how, found);
     const bool observes = how.reads && !how.discards_result;
     if (found.target.home != nullptr) {
-      shadow_memory& shadow = shadow_of(*found.target.home);
+      global_shadow& shadow = shadow_of(*found.target.home);
+      shadow.is_written |= how.writes;
+      if (how.is_non_coherent && shadow.is_written) find_stale_reads(block, shadow, own, found, bytes);
       if (!record_read_only(block, shadow, own, found, bytes))
         visit(block, shadow, own, observes, found.target, found.offsets, bytes);
     } else if (!defer(block, own, observes, found, bytes)) {
@@ -104,14 +193,38 @@ class checker {
   }
 
   /// This comes before the check, since what an access acquires happens before the access itself.
-  void note_strong_access(block_history& block, const access_record& own, const access_kind& how,
+  void note_strong_access(const step& now, block_history& block, const access_record& own, const access_kind& how,
                           const access_batch& found) {
     if (how.reads && !how.discards_result) block.last_strong_read[own.warp()] = own.time;
     if (how.writes) block.last_strong_write[own.warp()] = own.time;
-    if (!chains_.is_affected_by(block.clocks, block.released, how)) return;
+    if (found.target.home == nullptr) block.uses.atomic_sizes |= how.atomic_bytes;
+    if (!is_strict_ && !chains_.is_affected_by(block.clocks, block.released, how)) return;
     for (const int lane : lanes_of{found.offsets.lanes}) {
-      const std::uint64_t address = found.target.address + found.offsets.of[lane];
-      chains_.apply(block.clocks, block.released, own.warp(), lane, how, address, found.target.home != nullptr);
+      const strong_access done{how, own.warp(), lane, found.target.address + found.offsets.of[lane],
+                               found.target.home != nullptr};
+      is_strict_ ? block.strict.apply(chains_, block.released, now, done)
+                 : chains_.apply(block.clocks, block.released, done);
+    }
+  }
+
+  /// The read-only cache does not see the writes of the same launch, whatever orders them. Those that nothing orders
+  /// are ordinary races.
+  __attribute__((noinline)) void find_stale_reads(const block_history& block, shadow_memory& shadow,
+                                                  const access_record& own, const access_batch& found,
+                                                  std::uint64_t bytes) {
+    const std::uint64_t start = shadow_offset_of(found.target);
+    for (const int each : lanes_of{found.offsets.lanes}) {
+      const auto lane = static_cast<unsigned>(each);
+      const std::uint64_t first = start + found.offsets.of[lane];
+      const shadow_page& page = shadow.at(first);
+      if (page.latest == 0 || page.is_only_read) continue;
+      for (std::uint64_t offset = first; offset < first + bytes; offset += 1U << page.power) {
+        for (int slot = shadow_page::first_write; slot < shadow_page::first_read; ++slot) {
+          const stamp held = page.stamp_at(slot, offset % shadow_page_bytes);
+          if (held != 0 && block.clocks.orders(records_[held], lane_of(held), own.warp(), lane))
+            conflicts_.take_stale_read({own, held, lane, found.target.address + offset - start, bytes, &block});
+        }
+      }
     }
   }
 
@@ -132,7 +245,8 @@ class checker {
     if (own.scope() == strength::weak) (own.writes() ? uses.written_weakly : uses.read_weakly) |= variable;
     if (own.scope() != strength::weak && own.writes()) uses.written_strongly |= variable;
     const std::uint64_t mixed_variables = uses.written_weakly | (uses.read_weakly & uses.written_strongly);
-    const bool can_wait = (mixed_variables & variable) == 0 && !block.has_copied && found.target.offset == 0;
+    const bool can_wait = (mixed_variables & variable) == 0 && (uses.atomic_sizes & (uses.atomic_sizes - 1)) == 0 &&
+                          !block.has_copied && found.target.offset == 0;
     if (can_wait ? block.deferred.size() * blocks_.size() >= most_deferred : (uses.deferred & variable) != 0)
       check_deferred(block);
     if (!can_wait) return false;
@@ -168,7 +282,7 @@ class checker {
     own.writes() ? walk.run<true>() : walk.run<false>();
   }
 
-  [[nodiscard]] KTEST_DETAIL_INLINE shadow_memory& shadow_of(const allocation& home) {
+  [[nodiscard]] KTEST_DETAIL_INLINE global_shadow& shadow_of(const allocation& home) {
     auto& [address, found] = recent_[(home.whole.address >> 20) % recent_.size()];
     if (address != home.whole.address || found->size() != shadow_bytes_of(home)) {
       address = home.whole.address;
@@ -178,9 +292,9 @@ class checker {
   }
 
   /// The host may register other memory at the same address while the kernel runs.
-  [[nodiscard]] __attribute__((noinline)) shadow_memory& find_shadow(const allocation& home) {
-    shadow_memory& found = global_[home.whole.address];
-    if (found.size() != shadow_bytes_of(home)) found = shadow_memory(shadow_bytes_of(home));
+  [[nodiscard]] __attribute__((noinline)) global_shadow& find_shadow(const allocation& home) {
+    global_shadow& found = global_[home.whole.address];
+    if (found.size() != shadow_bytes_of(home)) found = global_shadow(shadow_bytes_of(home));
     return found;
   }
 
@@ -203,8 +317,10 @@ class checker {
   release_chains chains_;
   conflict_handler conflicts_;
   std::vector<std::unique_ptr<block_history>> blocks_;
-  std::unordered_map<std::uint64_t, shadow_memory> global_;  // by the address of each allocation
-  std::array<std::pair<std::uint64_t, shadow_memory*>, 16> recent_{};
+  std::unordered_map<std::uint64_t, global_shadow> global_;  // by the address of each allocation
+  std::array<std::pair<std::uint64_t, global_shadow*>, 16> recent_{};
+  bool is_strict_;
+  bool has_unused_loads_ = false;
 };
 
 struct tool {

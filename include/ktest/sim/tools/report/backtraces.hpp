@@ -7,20 +7,10 @@
 #include <string_view>
 
 #include <ktest/sim/model/source_name.hpp>
-#include <ktest/sim/tools/report/wording.hpp>
-#include <ktest/support/glob.hpp>
+#include <ktest/sim/tools/report/source_places.hpp>
 #include <ktest/support/text.hpp>
 
 namespace ktest::detail::sim::tools::report {
-
-/// Whether the file is a header of the toolkit or of ktest.
-[[nodiscard]] inline bool is_library_header(std::string_view file) {
-  constexpr std::array<std::string_view, 7> folders{
-      "/usr/include/*",   "*/bin/../*",      "*/cuda/include/*", "*/cuda-1?.?/include/*", "*/targets/*-linux/include/*",
-      "*/include/cccl/*", "*include/ktest/*"};
-  return std::any_of(folders.begin(), folders.end(),
-                     [&](std::string_view each) { return support::glob_matches(each, file); });
-}
 
 [[nodiscard]] inline std::string kernel_text(const std::string& mangled) {
   return shortened(binary::reported_name(mangled));
@@ -37,13 +27,16 @@ namespace ktest::detail::sim::tools::report {
   bool follows_inlined = false;
   int calls = 0;
   for (const stack_entry& each : trace.entries) {
-    if (calls == backtrace::complete_calls)
-      return text + "and " + support::counted(static_cast<unsigned>(trace.calls - calls), "more caller") + "\n";
+    calls -= each.is_alternative ? 1 : 0;
+    if (calls == backtrace::complete_calls) break;
     const std::string name = each.is_kernel ? kernel_text(each.function) : source_name(each.function);
     // The kernel that wraps a device test's body is ktest's own.
     const bool is_wrapper = follows_inlined && name == "the test's body" && is_library_header(each.file);
     if (!each.file.empty() && !is_wrapper) {
-      text += follows_inlined ? "inlined at " : calls == 0 ? "at " : "called at ";
+      text += each.is_alternative ? "or inlined at "
+              : follows_inlined   ? "inlined at "
+              : calls == 0        ? "at "
+                                  : "called at ";
       text += each.file + ":" + std::to_string(each.line) + ", in " + name + "\n";
     }
     if (each.file.empty() && trace.calls > 1) text += (calls == 0 ? "in " : "called in ") + name + "\n";

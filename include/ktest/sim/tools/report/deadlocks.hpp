@@ -1,4 +1,4 @@
-// A deadlock in words: who waits where, and for whom.
+// A deadlock or a hang in words: who waits where, and for whom.
 #pragma once
 
 #include <cstddef>
@@ -30,18 +30,27 @@ namespace ktest::detail::sim::tools::report {
   return (count == 1 ? "thread " : "threads ") + text;
 }
 
-[[nodiscard]] inline std::string activity_text(const waiting_threads& waiting) {
+[[nodiscard]] inline std::string activity_text(const waiting_threads& waiting, bool is_still_running) {
   switch (waiting.why) {
     case waiting_threads::reason::barrier: return "at barrier " + std::to_string(waiting.barrier_or_mask);
     case waiting_threads::reason::warp_sync:
       return "at a warp-level sync with the mask " + binary::hexadecimal(waiting.barrier_or_mask);
     case waiting_threads::reason::whole_warp: return "at an instruction that needs the whole warp";
-    default: return "in a loop that changes nothing";
+    case waiting_threads::reason::mbarrier:
+      return "at the mbarrier at offset " + std::to_string(waiting.mbarrier_place.offset) + " of " +
+             waiting.mbarrier_place.name;
+    default: return is_still_running ? "running" : "in a loop that changes nothing";
   }
 }
 
 [[nodiscard]] inline std::string awaited_text(const waiting_threads& waiting) {
   if (waiting.why == waiting_threads::reason::loop) return "";
+  if (waiting.why == waiting_threads::reason::mbarrier) {
+    return ", waiting for the end of a phase with parity " + std::to_string(waiting.phase) + ", with " +
+           std::to_string(waiting.pending_arrivals) + " of " + support::counted(waiting.expected_threads, "arrival") +
+           " and " + std::to_string(waiting.pending_bytes) + " bytes pending" +
+           (waiting.pending_bytes < 0 ? " (more have been copied than expect_tx announced)" : "");
+  }
   if (waiting.expected_threads == 0) return ", waiting for " + threads_text(waiting.awaited);
   return ", waiting for " + std::to_string(waiting.expected_threads) + " threads, of which " +
          std::to_string(waiting.arrived_threads) + " have arrived";
@@ -50,14 +59,16 @@ namespace ktest::detail::sim::tools::report {
 [[nodiscard]] inline std::string deadlock_text(const finding& found) {
   std::string text;
   for (const waiting_threads& each : found.waits) {
-    text += support::counted(each.threads, "thread") + " " + activity_text(each) + ", the first in " +
-            thread_text(each.first);
+    text += support::counted(each.threads, "thread") + " " + activity_text(each, found.is_still_running) +
+            ", the first in " + thread_text(each.first);
     text += indented(each.first.where) + "  " + threads_text(each.present) + " of that group" + awaited_text(each);
     text += each.blocks > 1 ? "; likewise in " + support::counted(each.blocks - 1, "more group") + "\n" : "\n";
   }
   if (found.unlisted_waits != 0)
     text += "and threads at " + support::counted(found.unlisted_waits, "more place") + "\n";
-  if (found.blocks_not_started != 0) {
+  if (found.blocks_not_started != 0 && found.is_still_running) {
+    text += support::counted(found.blocks_not_started, "group") + " had not started\n";
+  } else if (found.blocks_not_started != 0) {
     text += support::counted(found.blocks_not_started, "group") + " cannot start, since the device holds only " +
             std::to_string(found.resident_blocks) + " at a time\n";
   }

@@ -26,7 +26,10 @@ class pending_findings {
   /// occurrence this returns true, and the caller must `add` the finding.
   [[nodiscard]] bool is_first(finding_kind kind, std::uint32_t first, std::uint32_t second);
   void add(const finding& found);
-  void move_to(pending_findings& other);
+  /// The finding that `is_first` has counted under these numbers, or null if it has been handed over.
+  [[nodiscard]] finding* find(finding_kind kind, std::uint32_t first, std::uint32_t second);
+  /// Unless `is_strict`, it leaves out those that known_findings.hpp lists.
+  void move_to(pending_findings& other, bool is_strict);
   [[nodiscard]] std::vector<finding> take();
 
  private:
@@ -43,7 +46,8 @@ class finding_counts {
  public:
   /// Takes the findings of one launch, drops those that are suppressed, merges the rest and words them. A finding keeps
   /// the heading that it had the first time.
-  [[nodiscard]] std::vector<counted_message> add(const std::vector<finding>& all, std::vector<suppression>& ignored);
+  [[nodiscard]] std::vector<counted_message> add(const std::vector<finding>& all, std::vector<suppression>& ignored,
+                                                 const library_patterns& libraries);
 
   /// A line for each finding that came in more than one launch.
   [[nodiscard]] std::vector<std::string> totals() const;
@@ -55,7 +59,7 @@ class finding_counts {
     bool has_come_again = false;
   };
 
-  std::map<std::string, entry> entries_;
+  std::map<std::string, entry> entries_;  // by identity
 };
 
 }  // namespace ktest::detail::sim::tools::report

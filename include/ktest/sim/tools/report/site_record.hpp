@@ -27,7 +27,10 @@ struct site_record {
       if (each.address <= address) return within(each.address, each.name);
     }
     const allocation* const home = memory.nearest(address);
-    return home != nullptr ? within(home->usable.address, home->name) : memory_place{address};
+    if (home == nullptr) return {address};
+    memory_place place = within(home->usable.address, home->name);
+    place.element_bytes = home->element_bytes;
+    return place;
   }
 };
 

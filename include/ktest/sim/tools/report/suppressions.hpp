@@ -17,6 +17,7 @@
 
 #include <ktest/sim/model/finding.hpp>
 #include <ktest/sim/model/source_name.hpp>
+#include <ktest/sim/tools/report/source_places.hpp>
 #include <ktest/support/file.hpp>
 #include <ktest/support/glob.hpp>
 #include <ktest/support/text.hpp>
@@ -33,11 +34,12 @@ struct wrong_setting : std::runtime_error {
 
 struct suppression {
   finding_kind kind;
-  std::string pattern;
+  std::string pattern;       // of a function, or of a file if there is a line
   std::string text{};        // as the file has it, for reports
   std::uint64_t hidden = 0;  // how many findings it has suppressed
+  std::uint64_t line = 0;
 
-  /// The pattern may match any function in the backtrace of either access, and may leave out namespaces.
+  /// The pattern may match any entry in the backtrace of either access, and may leave out namespaces or folders.
   [[nodiscard]] bool covers(const finding& found) const {
     const auto is_named = [&](const std::string& mangled) {
       const std::string name = "::" + qualified_name(mangled, support::contains(pattern, "<"));
@@ -45,7 +47,8 @@ struct suppression {
     };
     for (const thread_action& access : found.accesses) {
       for (const stack_entry& each : access.where.entries) {
-        if (found.kind == kind && is_named(each.function)) return true;
+        if (found.kind != kind || (line != 0 && line != each.line)) continue;
+        if (line != 0 ? is_path_named(pattern, each.file) : is_named(each.function)) return true;
       }
     }
     return false;
@@ -86,20 +89,30 @@ struct suppression {
       "' is no kind that can be suppressed: write 'data race', 'uninitialised', 'barrier misuse' or 'leak'");
 }
 
-/// `data race: cub::*`
+/// `data race: cub::*`, `data race: softmax.cu:41`
 [[nodiscard]] inline suppression read_suppression(std::string_view line) {
   const std::size_t colon = line.find(':');
   if (colon == std::string_view::npos || line.substr(colon, 2) == "::")
     throw wrong_setting("expected a kind, a colon and a function, as in 'data race: my_kernel'");
   const std::string function = single_spaced(line.substr(colon + 1));
-  const suppression result{read_kind(single_spaced(line.substr(0, colon))), as_nvcc_spells(function),
-                           std::string(line)};
+  const finding_kind kind = read_kind(single_spaced(line.substr(0, colon)));
+  if (const std::size_t last = function.rfind(':');
+      last != std::string::npos && (last == 0 || function[last - 1] != ':')) {
+    const std::string file = single_spaced(function.substr(0, last));
+    const auto number = support::parse_integer<std::uint64_t>(support::trim(function.substr(last + 1))).value_or(0);
+    if (file.empty() || number == 0 || file.find_first_of("0123456789", file.rfind(':')) != std::string::npos)
+      throw wrong_setting("'" + function + "' is no source line: write a file and one line, as in 'softmax.cu:41'");
+    return {kind, file, std::string(line), 0, number};
+  }
+  const suppression result{kind, as_nvcc_spells(function), std::string(line)};
   if (result.pattern.empty()) throw wrong_setting("the function is missing; * stands for any");
   // No name has these characters outside its template arguments, so the line would silently match nothing.
   const std::string_view name = std::string_view(result.pattern).substr(0, result.pattern.find('<'));
   const auto is_foreign = [](unsigned char next) { return std::isalnum(next) == 0 && !std::strchr("_$:*?", next); };
   if (std::any_of(name.begin(), name.end(), is_foreign)) {
-    throw wrong_setting("'" + function + "' is no function's name: write one on each line, with no parameters");
+    throw wrong_setting("'" + function +
+                        "' is no function's name: write one on each line, with no parameters, or a file and a line as "
+                        "in 'softmax.cu:41'");
   }
   return result;
 }

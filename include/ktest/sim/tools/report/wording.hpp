@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include <ktest/sim/model/finding.hpp>
 
@@ -18,14 +19,10 @@ struct message {
 
 [[nodiscard]] message word(const finding& found);
 
-/// The source line that stands for an access.
-struct source_place {
-  std::string file;    // empty without line information
-  std::uint64_t line;  // or, without a file, the index of the PTX statement
-};
+/// Headers that a finding's heading passes over, beside those that are known: see --sim-library.
+using library_patterns = std::vector<std::string>;
 
-/// The innermost line that the user wrote. Otherwise every atomicAdd would be the same place, in a header of the
-/// toolkit.
-[[nodiscard]] source_place place_of(const backtrace& trace);
+/// For a finding that ended its kernel. Its heading gains the user's source line, if that is known.
+[[nodiscard]] message word_with_line(const finding& found, const library_patterns& libraries);
 
 }  // namespace ktest::detail::sim::tools::report

@@ -4,6 +4,7 @@
 #include <string>
 
 #include <ktest/binary/common/bytes.hpp>
+#include <ktest/sim/tools/report/advice.hpp>
 #include <ktest/sim/tools/report/backtraces.hpp>
 #include <ktest/sim/tools/report/deadlocks.hpp>
 #include <ktest/sim/tools/report/operations.hpp>
@@ -11,19 +12,15 @@
 
 namespace ktest::detail::sim::tools::report {
 
-source_place place_of(const backtrace& trace) {
-  source_place place{"", trace.statement_index};
-  for (const stack_entry& each : trace.entries) {
-    const bool is_better = place.file.empty() || (is_library_header(place.file) && !is_library_header(each.file));
-    if (!each.file.empty() && is_better) place = {each.file, each.line};
-  }
-  return place;
-}
-
-/// "offset 8 of the shared variable sums"
+/// "offset 8 of the shared variable sums", "offset 8 (element 2) of the ktest::buffer"
 [[nodiscard]] inline std::string place_text(const memory_place& place) {
-  return place.name.empty() ? binary::hexadecimal(place.address)
-                            : "offset " + std::to_string(place.offset) + " of " + place.name;
+  if (place.name.empty()) return binary::hexadecimal(place.address);
+  std::string text = "offset " + std::to_string(place.offset);
+  if (const auto size = static_cast<std::int64_t>(place.element_bytes); size > 1) {
+    const std::int64_t rounded_down = place.offset >= 0 ? place.offset : place.offset - size + 1;
+    text += " (element " + std::to_string(rounded_down / size) + ")";
+  }
+  return text + " of " + place.name;
 }
 
 [[nodiscard]] inline std::string error_text(const memory_place& place) {
@@ -38,25 +35,6 @@ source_place place_of(const backtrace& trace) {
     case address_error::null_pointer: return ", through a null pointer";
     case address_error::far_from_allocations: return ", far from any allocation";
     case address_error::not_device_memory: return ", which is not memory of the device";
-  }
-  return "";
-}
-
-[[nodiscard]] inline const char* advice_text(remedy missing) {
-  switch (missing) {
-    case remedy::none: break;
-    case remedy::warp_barrier: return "a __syncwarp between them, since the lanes of a warp are separate threads";
-    case remedy::block_barrier: return "a __syncthreads between them";
-    case remedy::fence_or_warp_barrier: return "a fence before the flag or lock is written, or a __syncwarp";
-    case remedy::fence_or_block_barrier: return "a fence before the flag or lock is written, or a __syncthreads";
-    case remedy::fence: return "a fence before the flag or lock is written";
-    case remedy::order_among_blocks:
-      return "synchronisation between the two thread blocks: a fence and a flag, a grid-wide barrier, or separate "
-             "kernels";
-    case remedy::wider_scope:
-      return "a wider scope, since a block-scoped fence or atomic orders nothing for another thread block";
-    case remedy::wait_for_copy:
-      return "a wait for the asynchronous copy, and then a barrier if another thread began it";
   }
   return "";
 }
@@ -84,7 +62,7 @@ source_place place_of(const backtrace& trace) {
     text += &each == &found.accesses.front() ? "" : "earlier ";
     text += each.action + (" by " + thread_text(each)) + indented(each.where);
   }
-  text += "missing: " + std::string(advice_text(found.advice)) + "\n";
+  text += advice_text(found.advice);
   if (found.use == value_use::none) return text;
   text += "then " + use_text(found.use);
   if (found.use == value_use::read_by_host) return text + "\n";
@@ -94,7 +72,11 @@ source_place place_of(const backtrace& trace) {
 [[nodiscard]] inline std::string uninitialised_text(const finding& found) {
   const bool has_source = found.accesses.size() > 1;
   std::string text = action_text(found.accesses.front());
-  if (found.why_missing == missing_lane::none) {
+  if (found.unset_space != nullptr) {
+    text.append("it comes from ").append(found.unset_space);
+    text += " that nothing had written, such as a variable with no initial value";
+    text += has_source ? ", which is read here\n" : "\n";
+  } else if (found.why_missing == missing_lane::none) {
     text += "it comes from " + place_text(found.place) + ", which nothing had written" +
             (has_source ? " when it was read\n" : "\n");
   } else {
@@ -115,6 +97,8 @@ source_place place_of(const backtrace& trace) {
 }
 
 message word(const finding& found) {
+  if (found.is_still_running)
+    return {found.kind, kernel_text(found.kernel) + " was still running", deadlock_text(found)};
   message text{found.kind, found.summary, found.detail};
   if (!found.operations.empty()) {
     text = word_operations(found, place_text(found.place));
@@ -142,6 +126,13 @@ message word(const finding& found) {
   if (!found.allocated_at.function.empty())
     text.detail += found.place.name + " was made" + host_line_text(found.allocated_at) + "\n";
   text.heading.insert(0, std::string(core::name_of(found.kind)) + ": ");
+  return text;
+}
+
+message word_with_line(const finding& found, const library_patterns& libraries) {
+  message text = word(found);
+  if (!found.accesses.empty() && !users_lines(found.accesses.front().where, libraries).empty())
+    text.heading += " (" + places_of(found.accesses, libraries).heading + ")";
   return text;
 }
 

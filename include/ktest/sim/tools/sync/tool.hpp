@@ -1,10 +1,11 @@
-// Checks how barriers and member masks are used. A GPU may hang on these mistakes or carry on, so the kernel carries
-// on.
+// Checks how barriers, mbarriers and member masks are used. A GPU may hang on these mistakes or carry on, so the kernel
+// carries on.
 #pragma once
 
 #include <cstddef>
 #include <cstdio>
 #include <memory>
+#include <vector>
 
 #include <ktest/sim/model/events.hpp>
 #include <ktest/sim/model/sites.hpp>
@@ -38,6 +39,10 @@ class checker {
     const barrier_state& state = warp.block->barriers[event.id];
     if (!event.lanes_agree || state.arrivals == 0) return;
 
+    if ((state.arrived >> warp.index & 1) != 0) {
+      note_misuse(arriving, arriving, "a warp arrives twice at one barrier",
+                  "it used bar.arrive on barrier %u, and that is not complete yet\n", event.id);
+    }
     if (state.waiting != 0) {
       warp_state& earlier = warp.block->warps[static_cast<unsigned>(first_lane(state.waiting))];
       compare({earlier, earlier.paths.front()}, arriving);
@@ -55,7 +60,68 @@ class checker {
     }
   }
 
+  void on(const events::barrier_release& event) {
+    const barrier_state& state = event.block.barriers[event.id];
+    if (!grid_.settings.wanted.strict || state.expected != 0 || state.waiting == 0) return;
+    unsigned launched = 0;
+    for (const warp_state& each : event.block.warps) launched += static_cast<unsigned>(count_lanes(each.launched));
+    warp_state& warp = event.block.warps[static_cast<unsigned>(first_lane(state.waiting))];
+    const party first{warp, warp.paths.front()};
+    if (state.threads >= launched || (first.lanes.pc->mode.flags & aligned_barrier) == 0) return;
+    note_misuse(first, first, "threads exit without reaching a __syncthreads",
+                "%u of the block's %u threads reached it; under strict, all must or none\n", state.threads, launched);
+  }
+
+  void on(const events::block_start& event) {
+    if (event.block.slot < mbarriers_.size()) mbarriers_[event.block.slot].clear();
+  }
+
+  void on(const events::mbarrier_access& event) {
+    using kind = events::mbarrier_access::kind;
+    constexpr std::uint64_t most_arrivals = (1 << 20) - 1;
+    warp_state& warp = *event.now.warp;
+    const path lane{event.now.instruction, warp.frame, lane_bit[event.lane]};
+    const auto report = [&](const char* summary, const char* rule) {
+      note_misuse({warp, lane}, {warp, lane}, summary, rule, static_cast<unsigned>(event.arrivals),
+                  static_cast<unsigned>(event.pending));
+    };
+    mbarrier_status& status = status_of(*warp.block, event.mbarrier);
+    if (event.what == kind::initialisation) {
+      if (event.arrivals == 0 || event.arrivals > most_arrivals) {
+        report("an mbarrier is initialised with a count that is out of range",
+               "the count is %u, and must be from 1 to 1048575\n");
+      } else if (status == mbarrier_status::valid && grid_.settings.wanted.strict) {
+        report("an mbarrier is initialised twice", "under strict, mbarrier.inval must come between\n");
+      }
+      status = mbarrier_status::valid;
+    } else if (status == mbarrier_status::unused) {
+      report("an mbarrier is used before it is initialised",
+             "one thread must run mbarrier.init, and a __syncthreads must follow\n");
+    } else if (status == mbarrier_status::invalidated) {
+      report("an mbarrier is used after it was invalidated", "after mbarrier.inval only mbarrier.init may use it\n");
+    } else if (event.what == kind::invalidation) {
+      status = mbarrier_status::invalidated;
+    } else if (event.arrivals > event.pending) {
+      report("an mbarrier gets more arrivals than its phase expects", "%u more arrive, and %u were pending\n");
+    }
+  }
+
  private:
+  enum class mbarrier_status : std::uint8_t { unused, valid, invalidated };
+
+  struct known_mbarrier {
+    const void* place;
+    mbarrier_status status;
+  };
+
+  [[nodiscard]] mbarrier_status& status_of(const block_state& block, const void* place) {
+    if (block.slot >= mbarriers_.size()) mbarriers_.resize(block.slot + 1);
+    for (known_mbarrier& each : mbarriers_[block.slot]) {
+      if (each.place == place) return each.status;
+    }
+    return mbarriers_[block.slot].emplace_back(known_mbarrier{place, mbarrier_status::unused}).status;
+  }
+
   static constexpr const char* mixed_forms =
       "bar.red (__syncthreads_count) and bar.sync or bar.arrive are used on the same barrier";
   static constexpr const char* same_form_rule = "all threads must use the same form of a barrier\n";
@@ -100,6 +166,7 @@ class checker {
 
   grid_state& grid_;
   report::pending_findings& found_;
+  std::vector<std::vector<known_mbarrier>> mbarriers_;  // of each block, by its slot
 };
 
 struct tool {

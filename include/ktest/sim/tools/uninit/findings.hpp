@@ -15,7 +15,7 @@ origin_table::~origin_table() = default;
 std::uint32_t origin_table::add_record(const grid_state& grid, origin_record::cause why, site_number first,
                                        site_number second) {
   if (records_.size() == origin::most_records) return 0;
-  records_.push_back({why, report::record_sites(grid, first, second)});
+  records_.push_back({why, report::record_sites(grid, first, second), grid.kernel.serial});
   return static_cast<std::uint32_t>(records_.size() - 1);
 }
 
@@ -35,6 +35,12 @@ void origin_table::report_use(report::pending_findings& found, const step& now, 
   }
   if (record.why == origin_record::cause::unwritten)
     result.place = record.sites.place_at(grid.device.memory, from.place);
+  if (record.why == origin_record::cause::unset_variable) {
+    const unset_value value = unset_value::of(from);
+    result.unset_space = value.is_local ? "local memory" : "a register";
+    if (record.kernel_serial == grid.kernel.serial)
+      result.accesses.push_back({{}, {}, site_table::of(grid.kernel).backtrace_of(value.site)});
+  }
   if (record.why == origin_record::cause::shuffle) {
     result.why_missing = static_cast<missing_lane>(from.place / warp_size);
     result.source_lane = static_cast<int>(from.place % warp_size);

@@ -1,7 +1,7 @@
 // The taint of a device's global memory, and what the host does to it by allocating, copying and filling.
 //
-// The host's own stores to managed and pinned memory cannot be observed. So such memory starts out with a pattern, and
-// a word counts as unwritten while it holds that pattern.
+// The host's own stores to managed and pinned memory cannot be observed. So a word of such memory counts as unwritten
+// while it holds the pattern of fresh memory.
 #pragma once
 
 #include <algorithm>
@@ -17,17 +17,11 @@
 
 namespace ktest::detail::sim::tools::uninit {
 
-/// A NaN both as a float and as a double. Its bytes differ, so no memset can produce it.
-inline constexpr std::uint32_t unwritten_pattern = 0x7FFA5EC3;
-
-/// A larger allocation gets no pattern, so that it is backed only where it is touched. It counts as written.
-inline constexpr std::uint64_t most_patterned_bytes = 64 << 20;
-
 /// Whether the aligned word around this byte holds the pattern.
 [[nodiscard]] KTEST_DETAIL_INLINE bool holds_pattern(const std::byte* place) {
   std::uint32_t word = 0;
   std::memcpy(&word, place - reinterpret_cast<std::uintptr_t>(place) % sizeof word, sizeof word);
-  return word == unwritten_pattern;
+  return word == fresh_word;
 }
 
 struct allocation_taint {
@@ -53,10 +47,8 @@ class global_taint {
       state.shadow.reset(shadow_bytes_of(fresh), true);
       state.shadow.clear(0, usable);
       state.shadow.clear(usable + fresh.usable.size, shadow_bytes_of(fresh));
-    } else if (fresh.kind != memory_kind::registered && fresh.whole.size <= most_patterned_bytes) {
-      state.has_pattern = true;
-      for (std::uint64_t offset = 0; offset + 4 <= fresh.whole.size; offset += 4)
-        write_bytes(fresh.whole.bytes + offset, unwritten_pattern);
+    } else {
+      state.has_pattern = gets_fresh_words(fresh);
     }
   }
 
@@ -108,7 +100,7 @@ class global_taint {
         for (std::uint64_t index = 0; index < bytes; ++index) {
           const taint found = shadow.get(offset + index, 1);
           const bool is_copy =
-              found.from.is_computed == 0 && origins.cause_of(found.from) == origin_record::cause::unwritten;
+              found.from.is_computed == 0 && origins.cause_of(found.from) <= origin_record::cause::unset_variable;
           if (found.bits == 0xFF && is_copy) add(address + index, 1);
         }
       }
@@ -137,7 +129,7 @@ class global_taint {
   }
 
   [[nodiscard]] static bool may_be_tainted(const span& from, std::uint64_t bytes) {
-    for (std::uint64_t at = 0; from.state->has_pattern && at < bytes; at += sizeof unwritten_pattern) {
+    for (std::uint64_t at = 0; from.state->has_pattern && at < bytes; at += sizeof fresh_word) {
       if (holds_pattern(from.bytes + at)) return true;
     }
     if (from.state->has_pattern && holds_pattern(from.bytes + bytes - 1)) return true;

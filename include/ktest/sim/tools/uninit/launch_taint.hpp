@@ -9,6 +9,7 @@
 #include <ktest/sim/tools/races/tool.hpp>
 #include <ktest/sim/tools/uninit/global_taint.hpp>
 #include <ktest/sim/tools/uninit/register_taint.hpp>
+#include <ktest/sim/tools/uninit/unwritten_locals.hpp>
 
 namespace ktest::detail::sim::tools::uninit {
 
@@ -20,7 +21,8 @@ inline constexpr std::uint64_t local_shadow_stride = 8 << 20;
 }
 
 struct warp_taint {
-  shadow_memory local;
+  shadow_memory local;  // the taint that has been stored there
+  unwritten_locals unwritten;
   // The values that lanes have passed to a shuffle, a vote or the like.
   lane_mask tainted_arrivals = 0;  // the lanes that still wait, with a tainted value
   lane_mask tainted_in_sync = 0;   // those of the sync that is being executed
@@ -37,9 +39,10 @@ struct block_taint {
 struct target_shadow {
   shadow_memory* memory = nullptr;  // null if the target is not tracked
   bool has_pattern = false;
+  unwritten_locals* unwritten = nullptr;  // for local memory that has variables
 
   [[nodiscard]] KTEST_DETAIL_INLINE bool may_be_tainted() const {
-    return memory != nullptr && (has_pattern || !memory->is_clean());
+    return memory != nullptr && (has_pattern || unwritten != nullptr || !memory->is_clean());
   }
 };
 
@@ -53,6 +56,7 @@ struct launch_taint {
   std::vector<register_taint> frames{};       // by slot
   std::vector<std::uint64_t> host_visible{};  // the addresses of managed and pinned allocations that got a taint
   std::size_t next_racing_write = 0;
+  std::uint32_t unset_record = 0;  // for the kernel's unset registers and local variables; 0 until one is seen
 
   [[nodiscard]] KTEST_DETAIL_INLINE warp_taint& of(const warp_state& warp) {
     return blocks[warp.block->slot].warps[warp.index];
@@ -65,7 +69,10 @@ struct launch_taint {
       allocation_taint& state = global.of(*target.home);
       return {&state.shadow, state.has_pattern};
     }
-    return {target.is_local() ? &of(warp).local : &blocks[warp.block->slot].shared[target.variable]};
+    if (!target.is_local()) return {&blocks[warp.block->slot].shared[target.variable]};
+    warp_taint& own = of(warp);
+    const bool is_parameter = target.size == 0;
+    return {&own.local, false, is_parameter || own.unwritten.is_empty() ? nullptr : &own.unwritten};
   }
 
   [[nodiscard]] taint get(const step& now, int operand, int lane) {
@@ -101,7 +108,7 @@ struct launch_taint {
   }
 
   __attribute__((noinline)) void report_use(const step& now, int lane, origin from, value_use use) {
-    if (found.is_first(finding_kind::uninitialised, sites.number_of(now), from.record))
+    if (found.is_first(finding_kind::uninitialised, sites.source_site(sites.number_of(now)), from.record))
       global.origins.report_use(found, now, lane, from, use);
   }
 

@@ -28,6 +28,13 @@ class lane_shadow {
     for (std::uint64_t word = 0; shadow_.has_pattern && word < count; word += 4) {
       if (holds_pattern(target_.bytes + offset + word)) found.bits |= bits_of_bytes(count) & 0xFFFFFFFFULL << 8 * word;
     }
+    const std::uint64_t unset =
+        shadow_.unwritten != nullptr ? shadow_.unwritten->bits(target_.offset + offset, count, lane_) : 0;
+    if (unset != 0 && found.bits == 0) {
+      const unset_value value{state_.sites.number_of(now_), true, unset_value::weight_of(target_.offset + offset)};
+      found.from = origin::of(state_.unset_record, value.place());
+    }
+    found.bits |= unset;
     if (found.bits != 0 && found.from.record == 0) {
       const auto first = static_cast<unsigned>(__builtin_ctzll(found.bits)) / 8;
       found.from = state_.origin_here(now_, origin_record::cause::unwritten, target_.address + offset + first);
@@ -50,6 +57,8 @@ class lane_shadow {
       std::vector<std::uint64_t>& listed = state_.host_visible;
       if (listed.empty() || listed.back() != target_.home->whole.address) listed.push_back(target_.home->whole.address);
     }
+    if (shadow_.unwritten != nullptr)
+      shadow_.unwritten->remove(target_.offset + offset, target_.offset + offset + count, lane_bit[lane_]);
     shadow_.memory->set(start_ + offset, count, given);
   }
 
@@ -139,7 +148,8 @@ class warp_access {
       : state_(state), now_(event.now), batch_(event.batch), bytes_(event.bytes), shadow_(shadow) {}
 
   __attribute__((noinline)) void read() const {
-    const lane_mask tainted = tainted_lanes();
+    lane_mask tainted = shadow_.unwritten != nullptr ? shadow_.unwritten->lanes_reading(batch_, bytes_) : 0;
+    if (shadow_.has_pattern || !shadow_.memory->is_clean()) tainted |= tainted_lanes();
     if (tainted == 0) return;
     if (now_.instruction->data.kind == dependence::transfers) return transfer(tainted);
     for (const int lane : lanes_of{tainted}) of_lane(lane).update();
@@ -148,6 +158,7 @@ class warp_access {
   KTEST_DETAIL_INLINE void write() const {
     if (now_.instruction->data.kind == dependence::transfers && may_store_taint())
       return transfer(batch_.offsets.lanes);
+    if (shadow_.unwritten != nullptr) shadow_.unwritten->note_store(batch_, bytes_);
     if (!shadow_.memory->is_clean()) clear();
   }
 

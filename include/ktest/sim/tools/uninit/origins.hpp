@@ -18,10 +18,11 @@ using namespace model;
 
 /// The instruction that produced an undefined value, or the two that raced.
 struct origin_record {
-  enum class cause : std::uint8_t { unwritten, shuffle, race };
+  enum class cause : std::uint8_t { unwritten, unset_variable, shuffle, race };
 
   cause why = cause::unwritten;
   report::site_record sites{};
+  std::uint64_t kernel_serial = 0;
   std::uint64_t latest_conflict = 0;  // its index plus 1
 };
 
@@ -35,10 +36,15 @@ class origin_table {
 
   [[nodiscard]] origin_record::cause cause_of(origin from) const { return records_[from.record].why; }
 
-  /// The record for values from one site, or from a race between two. 0 if the table is full.
+  /// The record for values from one site, or from a race between two. A kernel's unset variables share one record,
+  /// which has no site. 0 if the table is full.
   [[nodiscard]] __attribute__((noinline)) std::uint32_t record_for(const grid_state& grid, origin_record::cause why,
                                                                    site_number first, site_number second = 0) {
-    std::uint32_t& known = indices_[grid.kernel.serial][pair_key(first, second)];
+    site_table& sites = site_table::of(grid.kernel);
+    const auto source_site = [&](site_number each) { return each != 0 ? sites.source_site(each) : 0; };
+    // One source line may load from memory and shuffle too.
+    const site_number other = why == origin_record::cause::shuffle ? UINT32_MAX : source_site(second);
+    std::uint32_t& known = indices_[grid.kernel.serial][pair_key(source_site(first), other)];
     return known != 0 ? known : known = add_record(grid, why, first, second);
   }
 

@@ -40,6 +40,15 @@ __attribute__((noinline)) inline void use_operand(launch_taint& state, const ste
   return {bits, from};
 }
 
+/// For a result that is neither a copy nor a sum. It is a new unknown, which its source does not cancel.
+[[nodiscard]] inline origin reweighted(const launch_taint& state, origin from) {
+  if (from.record != state.unset_record) return from;
+  unset_value value = unset_value::of(from);
+  value.weight = unset_value::weight_of(value.weight);
+  from.place = value.place() & 0xFFFFFFFFFFFF;
+  return from;
+}
+
 /// Runs the instruction's own handler on the taint bits, so that they move as the data bits do.
 __attribute__((noinline)) inline void rearrange_taint(launch_taint& state, const step& now, lane_mask lanes) {
   constexpr int most_operands = 16;
@@ -60,7 +69,8 @@ __attribute__((noinline)) inline void rearrange_taint(launch_taint& state, const
   }
   on_taint.run(shadow);
   for (const int lane : lanes_of{lanes}) {
-    const origin from = first_taint(state, now, 0, lane).from;
+    origin from = first_taint(state, now, 0, lane).from;
+    if (on_taint.data.first_selector < on_taint.operand_count) from = reweighted(state, from);
     for (int index = 0; index < on_taint.operand_count; ++index) {
       const operand& real = now.instruction->operands[index];
       const std::uint64_t bits = real.is_written ? shadow.get_any(index, lane) : 0;
@@ -70,16 +80,36 @@ __attribute__((noinline)) inline void rearrange_taint(launch_taint& state, const
   }
 }
 
+/// The taint of an integer sum or difference, in which unset variables may cancel.
+[[nodiscard]] inline taint taint_of_sum(launch_taint& state, const step& now, int lane, origin from) {
+  const taint terms[] = {state.get(now, 1, lane), state.get(now, 2, lane)};
+  const std::uint64_t in_any = terms[0].bits | terms[1].bits;
+  const std::uint64_t bits = in_any | (0 - in_any);
+  unset_value sum = unset_value::of(from);
+  sum.weight = 0;
+  for (const taint& each : terms) {
+    if (each.bits == 0) continue;
+    if (each.from.record != state.unset_record) return {bits, computed_from(each.from).from};
+    const bool is_negated = &each != terms && now.instruction->data.kind == dependence::subtracts;
+    sum.weight += is_negated ? 0 - unset_value::of(each.from).weight : unset_value::of(each.from).weight;
+  }
+  if ((sum.weight & unset_value::weight_mask) == 0) return {};
+  return {bits, computed_from(origin::of(state.unset_record, sum.place())).from};
+}
+
 /// The taint of one lane's result. A defined 0 decides a bit of an `and`, and a defined 1 a bit of an `or`.
 [[nodiscard]] inline taint taint_of_result(launch_taint& state, const step& now, int lane, origin from) {
   const dependence how = now.instruction->data.kind;
   if (how == dependence::selects) return state.get(now, now.get<bool>(3, lane) ? 1 : 2, lane);
+  const bool is_sum = how == dependence::adds || how == dependence::subtracts;
+  if (is_sum && from.record == state.unset_record) return taint_of_sum(state, now, lane, from);
+  from = reweighted(state, from);
   std::uint64_t in_any = 0;
   for (int index = 1; index < now.instruction->operand_count; ++index) in_any |= state.get(now, index, lane).bits;
   if (how != dependence::bitwise_and && how != dependence::bitwise_or) {
-    const std::uint64_t bits = how == dependence::carries       ? in_any | (0 - in_any)
-                               : how == dependence::bitwise_xor ? in_any
-                                                                : ~0ULL;
+    const std::uint64_t bits = is_sum || how == dependence::carries ? in_any | (0 - in_any)
+                               : how == dependence::bitwise_xor     ? in_any
+                                                                    : ~0ULL;
     return {bits, computed_from(from).from};
   }
   const auto undecided = [&](int index) {

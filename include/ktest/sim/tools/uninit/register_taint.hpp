@@ -2,8 +2,10 @@
 // tainted.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <memory>
 
 #include <ktest/sim/model/warp.hpp>
@@ -32,29 +34,54 @@ class register_taint {
   KTEST_DETAIL_INLINE void clear(const operand& which, lane_mask chosen) {
     if ((lanes(which) & chosen) == 0) return;
     lanes_[number_of(which)] &= ~chosen;
-    if (lanes_[number_of(which)] == 0 && --tainted_registers_ == 0) --frame_->watchers;
+    if (lanes_[number_of(which)] != 0) return;
+    if (--tainted_registers_ == 0) --frame_->watchers;
+    if (--in_filter_[filter_bit(which)] == 0) frame_->watched_registers &= ~(std::uint64_t{1} << filter_bit(which));
   }
 
+  /// For a new call. It keeps the storage.
   KTEST_DETAIL_INLINE void forget() {
-    if (lanes_) *this = {};
+    if (has_any()) {
+      std::fill_n(lanes_.get(), capacity_, 0);
+      std::fill(std::begin(in_filter_), std::end(in_filter_), 0);
+      tainted_registers_ = 0;
+    }
+    frame_ = nullptr;
   }
 
   __attribute__((noinline)) void set(call_frame& frame, const operand& which, int lane, taint given) {
     if (given.bits == 0) return clear(which, lane_bit[lane]);
-    if (!lanes_) {
-      frame_ = &frame;
-      first_predicate_ = frame.body->first_predicate;
-      const std::size_t count =
-          number_of({static_cast<std::uint32_t>(frame.body->register_lines * sizeof(cache_line))});
-      lanes_ = std::make_unique<lane_mask[]>(count);
-      taints_.reset(new taint[count][warp_size]);
-    }
-    if (lanes_[number_of(which)] == 0 && tainted_registers_++ == 0) ++frame.watchers;
-    lanes_[number_of(which)] |= lane_bit[lane];
+    add_lanes(frame, which, lane_bit[lane]);
     taints_[number_of(which)][lane] = given;
   }
 
+  void set_lanes(call_frame& frame, const operand& which, lane_mask chosen, taint given) {
+    add_lanes(frame, which, chosen);
+    taint* const all = taints_[number_of(which)];
+    for (const int lane : lanes_of{chosen}) all[lane] = given;
+  }
+
  private:
+  KTEST_DETAIL_INLINE void add_lanes(call_frame& frame, const operand& which, lane_mask chosen) {
+    if (frame_ == nullptr) attach(frame);
+    if (lanes_[number_of(which)] == 0) {
+      if (tainted_registers_++ == 0) ++frame.watchers;
+      ++in_filter_[filter_bit(which)];
+      frame.watched_registers |= std::uint64_t{1} << filter_bit(which);
+    }
+    lanes_[number_of(which)] |= chosen;
+  }
+
+  __attribute__((noinline)) void attach(call_frame& frame) {
+    frame_ = &frame;
+    first_predicate_ = frame.body->first_predicate;
+    const std::size_t count = number_of({static_cast<std::uint32_t>(frame.body->register_lines * sizeof(cache_line))});
+    if (count <= capacity_) return;
+    capacity_ = count;
+    lanes_ = std::make_unique<lane_mask[]>(count);
+    taints_.reset(new taint[count][warp_size]);
+  }
+
   [[nodiscard]] static std::uint64_t bits_of(const operand& which) {
     if (which.size == width::predicate) return 1;
     return bits_of_bytes(which.bytes != 0 ? which.bytes : which.size == width::wide ? 8 : 4);
@@ -69,7 +96,9 @@ class register_taint {
 
   call_frame* frame_ = nullptr;
   int tainted_registers_ = 0;
+  std::uint32_t in_filter_[64] = {};  // how many tainted registers have each `filter_bit`
   std::size_t first_predicate_ = 0;
+  std::size_t capacity_ = 0;
   std::unique_ptr<lane_mask[]> lanes_;
   std::unique_ptr<taint[][warp_size]> taints_;
 };

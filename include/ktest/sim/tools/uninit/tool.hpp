@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <memory>
 
+#include <ktest/sim/tools/report/known_findings.hpp>
 #include <ktest/sim/tools/uninit/lane_flow.hpp>
 #include <ktest/sim/tools/uninit/memory_flow.hpp>
 #include <ktest/sim/tools/uninit/register_flow.hpp>
@@ -16,7 +17,9 @@ namespace ktest::detail::sim::tools::uninit {
 class tracker {
  public:
   tracker(grid_state& grid, report::pending_findings& found, global_taint& global, const races::checker* races)
-      : state_{grid, found, global, races} {}
+      : state_{grid, found, global, races},
+        tracks_variables_(grid.settings.wanted.uninit &&
+                          (grid.settings.wanted.strict || !report::is_cccl_kernel(grid.kernel.name))) {}
 
   void on(const events::block_start& event) {
     const grid_state& grid = state_.grid;
@@ -49,8 +52,30 @@ class tracker {
     state_.frames[event.frame.slot].forget();
   }
 
+  void on(const events::call& event) {
+    const grid_state& grid = state_.grid;
+    if (!tracks_variables_) return;
+    if (state_.unset_record == 0)
+      state_.unset_record = state_.global.origins.record_for(grid, origin_record::cause::unset_variable, 0);
+    if (state_.unset_record == 0) return;
+
+    call_frame& frame = event.frame;
+    const frame_layout& layout = frame.body->layout;
+    if (layout.bytes != layout.first_variable) {
+      state_.of(event.warp)
+          .unwritten.add(frame.local_base + layout.first_variable, frame.local_base + layout.bytes, event.lanes);
+    }
+    for (const unset_register& each : frame.body->unset_registers) {
+      const unset_value value{state_.sites.number_of(frame, frame.body->instructions[each.first_read]), false,
+                              unset_value::weight_of(each.which.offset)};
+      state_.frames[frame.slot].set_lanes(frame, each.which, event.lanes,
+                                          {~std::uint64_t{0}, origin::of(state_.unset_record, value.place())});
+    }
+  }
+
   /// The next call must not find this one's taint in its own variables.
   void on(const events::function_exit& event) {
+    state_.of(event.warp).unwritten.remove(event.frame.local_base, event.frame.local_end, event.lanes);
     shadow_memory& local = state_.of(event.warp).local;
     for (const int lane : lanes_of{local.is_clean() ? 0 : event.lanes})
       local.clear(local_shadow_offset(lane, event.frame.local_base), event.frame.local_end - event.frame.local_base);
@@ -135,6 +160,7 @@ class tracker {
   }
 
   launch_taint state_;
+  bool tracks_variables_;
 };
 
 struct tool {

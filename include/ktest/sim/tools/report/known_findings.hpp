@@ -1,0 +1,32 @@
+// What CUB's and Thrust's own kernels do on purpose. A program that only calls them gets no finding, except under
+// `strict`. Kernels are recognised by their mangled names, so no line information is needed.
+#pragma once
+
+#include <string_view>
+
+#include <ktest/sim/memory/windows.hpp>
+#include <ktest/sim/model/finding.hpp>
+
+namespace ktest::detail::sim::tools::report {
+
+/// These kernels compute with the unset items of a partial tile, and even publish the results, which nothing reads. So
+/// their registers and local variables are not tracked.
+[[nodiscard]] inline bool is_cccl_kernel(std::string_view mangled) {
+  return mangled.substr(0, 7) == "_ZN3cub" || mangled.substr(0, 10) == "_ZN6thrust";
+}
+
+[[nodiscard]] inline bool is_known_to_be_harmless(const model::finding& found) {
+  if (!is_cccl_kernel(found.kernel) || found.accesses.size() != 2) return false;
+  const auto is_in = [&](std::string_view name) { return found.kernel.find(name) != std::string_view::npos; };
+  // It compares the item after the last of its keys in shared memory, and discards the outcome.
+  if (found.kind == model::finding_kind::uninitialised)
+    return is_in("serial_set_intersection") && memory::space_of(found.place.address) == ptx::space::shared;
+  // Compaction in place. A tile overwrites items that earlier tiles have loaded, with only a barrier and a relaxed flag
+  // between. `unique` also reads the item before its tile while another tile may store an equal one there.
+  const bool is_across_tiles = found.kind == model::finding_kind::data_race && found.use == model::value_use::none &&
+                               found.accesses.front().block != found.accesses.back().block;
+  return is_across_tiles &&
+         (is_in("DeviceSelectSweepKernel") || is_in("DeviceUniqueByKeySweepKernel") || is_in("UniqueAgent"));
+}
+
+}  // namespace ktest::detail::sim::tools::report
