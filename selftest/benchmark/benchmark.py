@@ -24,6 +24,7 @@ BENCHMARKS = {
     "matcher": generated_code.matcher,
     "checkers": simulation.checkers,
     "simulator": simulation.simulator,
+    "ml": simulation.machine_learning,
     "threads": simulation.threads,
     "contention": simulation.contention,
     "growth": simulation.growth,

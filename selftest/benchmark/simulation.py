@@ -55,6 +55,14 @@ def simulator() -> None:
               f"portable handlers {portable / unchecked:.2f}")
 
 
+def machine_learning() -> None:
+    """The program times each kernel beside its peer."""
+    measure(*NVCC, "-O2", "-arch=compute_90", f"{HERE}/machine_learning.cu", build_simulator(), "-o", "learning")
+    for name in ["halves", "wmma", "attention"]:
+        measure("./learning", name)
+        print(Path("output.txt").read_text(), end="")
+
+
 def checkers() -> None:
     for name in KERNELS:
         ours, peer = medians(3, lambda: launch("cuda", name, 1, 9).cpu, lambda: launch("oclgrind", name, 1, 1).cpu)

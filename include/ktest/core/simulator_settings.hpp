@@ -4,7 +4,7 @@
 namespace ktest::detail::core {
 
 struct simulator_setting {
-  enum class key { device, checks, schedules, seed, suppressions, library, breaks, threads };
+  enum class key { device, checks, schedules, seed, suppressions, library, breaks, threads, approximations };
 
   key id;
   const char* name;
@@ -26,6 +26,8 @@ inline constexpr simulator_setting simulator_settings[] = {
     {simulator_setting::key::breaks, "break", "", "raise SIGTRAP at the first finding"},
     {simulator_setting::key::threads, "threads", "N",
      "with --sim-checks=none, run thread blocks on N host threads (default 1)"},
+    {simulator_setting::key::approximations, "approximations", "MODE",
+     "approximate instructions give the nearest result (the default), or the worst that PTX allows"},
 };
 
 }  // namespace ktest::detail::core

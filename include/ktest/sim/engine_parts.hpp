@@ -14,6 +14,7 @@
 #include <ktest/sim/parts/alu.hpp>
 #include <ktest/sim/parts/execution.hpp>
 #include <ktest/sim/parts/memory.hpp>
+#include <ktest/sim/parts/tensor.hpp>
 #include <ktest/sim/tools/dispatch.hpp>
 
 #if defined(__GNUC__) && !defined(__clang__)

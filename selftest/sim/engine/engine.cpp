@@ -3,6 +3,7 @@
 #include "../checks/hangs.hpp"
 #include "../checks/reports.hpp"
 #include "../checks/schedules.hpp"
+#include "../instructions/worst_approximations.hpp"
 #include "decoding.hpp"
 #include "findings.hpp"
 #include "machine.hpp"

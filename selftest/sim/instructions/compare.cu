@@ -1,4 +1,5 @@
 // Every form against its reference, on edge values and on seeded random operands.
+#include <cmath>
 #include <cstddef>
 #include <map>
 #include <string>
@@ -13,6 +14,29 @@
 namespace {
 
 using namespace instructions;
+
+bool has_halves(const form& of) {
+  const auto is_half = [](const type& each) { return each.is_floating() && each.width == 16; };
+  return of.lanes == 1 && of.results.size() == 1 && of.results[0].is_floating() &&
+         (is_half(of.results[0]) || is_half(of.operands[0]));
+}
+
+/// The simulator has faster handlers for a warp in which no result is a NaN, and hardly any warp above is one.
+void compare_without_nans(const form& of, const std::vector<word>& operands, const std::vector<word>& results) {
+  const type& result = of.results[0];
+  const std::size_t count = of.operands.size();
+  std::vector<word> kept;
+  std::vector<word> expected;
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    const auto is_nan = [&](int element) {
+      return std::isnan(number_of(result, result.element(results[index], element)));
+    };
+    if (is_nan(0) || is_nan(result.count - 1)) continue;
+    kept.insert(kept.end(), &operands[index * count], &operands[index * count] + count);
+    expected.push_back(results[index]);
+  }
+  check(judge_by_results(of, kept, run(of, kept), expected));
+}
 
 /// The forms that came with this architecture: those of one family, or of all.
 void compare(int sm, const std::string& family = "") {
@@ -29,9 +53,11 @@ void compare(int sm, const std::string& family = "") {
   }
   test_each(chosen, [&](const form& each) {
     const std::vector<word>& operands = by_signature[each.signature()];
-    const verdict found = judge_by_reference(each, operands, run(each, operands));
+    const std::vector<word> results = run(each, operands);
+    const verdict found = judge_by_reference(each, operands, results);
     check(found);
     KTEST_CHECK(found.checked > 0U);
+    if (has_halves(each)) compare_without_nans(each, operands, results);
   });
 }
 

@@ -63,8 +63,16 @@ struct form {
   std::string family{};
   std::size_t index = 0;  // in all_forms()
 
+  // Of a matrix product: its first operand of C, and if its sums are rounded, what an architecture gives for any
+  // values.
+  std::size_t first_accumulator = 0;
+  std::function<std::vector<promise>(const word* operands, int architecture)> model{};
+
   /// "u32 s32<4": forms that agree in this can share their operands.
-  [[nodiscard]] std::string signature() const { return (lanes == 1 ? "" : "warp of ") + names_of(operands); }
+  [[nodiscard]] std::string signature() const {
+    const char* const kind = first_accumulator != 0 ? "product of " : lanes != 1 ? "warp of " : "";
+    return (is_approximate() ? "approximate " : kind) + names_of(operands);
+  }
 
   /// No two forms have the same.
   [[nodiscard]] std::string name() const { return text + " (" + signature() + " to " + names_of(results) + ")"; }

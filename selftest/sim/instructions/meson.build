@@ -14,6 +14,16 @@ endif
 
 writer = executable('write_kernels', 'write_kernels.cpp', dependencies: without_mpfr, override_options: quick_options)
 
+tensor_cores = executable(
+  'tensor_cores',
+  'tensor_cores.cpp',
+  link_with: sim_archive,
+  dependencies: [ktest_main_dep, without_mpfr],
+  override_options: quick_options,
+)
+test('tensor cores', tensor_cores, kwargs: tap)
+test('tensor cores without AVX2', tensor_cores, env: {'KTEST_SIM_PORTABLE': '1'}, kwargs: tap)
+
 # sm_90 has every form, and assembling for it shows that each is valid PTX.
 kernel_args = []
 foreach arch : get_option('gpu_arch') in ['', 'sm_90'] ? ['90'] : ['90', get_option('gpu_arch').split('_')[-1]]
@@ -62,6 +72,11 @@ test(
   'instructions one lane at a time',
   instructions_sim,
   kwargs: strictly + {'args': strictly['args'] + ['--sim-seed=1']},
+)
+test(
+  'approximations at their worst',
+  instructions_sim,
+  kwargs: strictly + {'args': strictly['args'] + ['--sim-approximations=worst', '-tc=approximations*,*sm_90*']},
 )
 test(
   'intrinsics on t4',

@@ -13,15 +13,6 @@
 
 namespace instructions {
 
-/// Towards zero, and no further than the largest number.
-inline word bits_of(const type& of, number value) {
-  const number magnitude = std::min(std::fabs(value), of.largest());
-  const int exponent = std::ilogb(std::max(magnitude, of.smallest_normal()));
-  const auto significand = static_cast<word>(std::ldexp(magnitude, of.fraction_bits() - exponent));
-  return (word{std::signbit(value)} << (of.width - 1)) +
-         (static_cast<word>(exponent + of.bias() - 1) << of.fraction_bits()) + significand;
-}
-
 template <class T, class Bits = T>
 std::vector<word> bits_of_edge_values() {
   std::vector<word> all;

@@ -22,6 +22,14 @@ struct record {
   std::vector<const form*> forms;
   std::map<const form*, std::vector<word>> results;
 
+  /// `device` ends in it, as in ", sm_90". 0 if not.
+  [[nodiscard]] int architecture() const {
+    const std::size_t start = device.rfind("sm_");
+    int found = 0;
+    if (start != std::string::npos) std::from_chars(device.data() + start + 3, device.data() + device.size(), found);
+    return found;
+  }
+
   void add(const form& which, const std::vector<word>& its_results) {
     forms.push_back(&which);
     results[&which] = its_results;

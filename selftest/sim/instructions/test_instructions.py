@@ -73,11 +73,18 @@ class Record(Replaying):
 
     def test_an_approximation_may_differ_only_within_its_error(self):
         def replay_with(result):
-            lines = self.excerpt("ex2.approx.f32", "f32")
-            return self.replay(sealed(lines[:2] + ["operands f32: 3f800000", lines[3].split()[0] + " " + result]))
+            lines = self.excerpt("ex2.approx.f32", "approximate f32")
+            return self.replay(sealed(lines[:2] + ["operands approximate f32: 3f800000", lines[3].split()[0] + " " + result]))
 
         self.expect_pass(replay_with("40000002"))
         self.expect(replay_with("40000003"), "failed", "ex2.approx.f32", "recorded = true", "not 2 +- 4.77e-07")
+
+    def test_the_products_of_another_architecture_are_held_to_its_model(self):
+        lines = self.excerpt("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32",
+                             "product of 6*f16<128 4*f32<65536")
+        for architecture, status in [("sm_90", "passed"), ("sm_100", "passed"), ("sm_80", "failed")]:
+            lines[1] = "simulator: an invented device, " + architecture
+            self.expect(self.replay(sealed(lines)), status)
 
     def test_the_simulators_record_does_not_pass_for_hardwares(self):
         text = sealed(self.excerpt())
@@ -146,12 +153,12 @@ class Findings(TestCase):
         expected = {
             "unknown instruction": ["unsupported: vmad.u32.u32.u32"],
             "unknown modifier": ["unsupported: fma.rn.oob.f16x2", ".oob is not modelled"],
-            "unknown type": ["unsupported: mma.sync", "type of element"],
+            "unknown type": ["unsupported: mma.sync", "not modelled for this type"],
             "unknown shape": ["unsupported: wmma.load", "shape"],
             "half a warp": ["unsupported: a matrix instruction on 16 lanes"],
             "row beyond the end": ["out-of-bounds: read of 16 bytes", "at offset 512"],
             "row in global memory": ["out-of-bounds", "outside shared memory"],
-            "stride too long": ["out-of-bounds: write of 4 bytes", "at offset 528"],
+            "stride too long": ["out-of-bounds: write of 16 bytes", "at offset 528"],
             "misaligned row": ["misaligned: write of 16 bytes", "multiple of 16"],
             "misaligned fragment": ["misaligned: read of 4 bytes", "at offset 2"],
         }

@@ -105,4 +105,13 @@ inline number number_of(const type& of, word bits) {
   return std::copysign(is_special ? special : ordinary, (bits >> (of.width - 1) & 1) != 0 ? -1.0L : 1.0L);
 }
 
+/// Towards zero, and no further than the largest number.
+inline word bits_of(const type& of, number value) {
+  const number magnitude = std::min(std::fabs(value), of.largest());
+  const int exponent = std::ilogb(std::max(magnitude, of.smallest_normal()));
+  const auto significand = static_cast<word>(std::ldexp(magnitude, of.fraction_bits() - exponent));
+  return (word{std::signbit(value)} << (of.width - 1)) +
+         (static_cast<word>(exponent + of.bias() - 1) << of.fraction_bits()) + significand;
+}
+
 }  // namespace instructions

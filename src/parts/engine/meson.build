@@ -4,5 +4,6 @@ sim_parts += files(
   'hot_alu.cpp',
   'hot_execution.cpp',
   'hot_memory.cpp',
+  'hot_tensor.cpp',
   'hot_tools.cpp',
 )

@@ -106,6 +106,11 @@ inline void add_libraries(std::string_view list, tools::report::library_patterns
   return text == "1";
 }
 
+[[nodiscard]] inline bool parse_approximations(std::string_view text) {
+  if (text != "nearest" && text != "worst") throw wrong_setting("it takes nearest or worst");
+  return text == "worst";
+}
+
 inline void parse_setting(const core::simulator_setting& setting, const std::string& value, configuration& into) {
   using key = core::simulator_setting::key;
   switch (setting.id) {
@@ -116,6 +121,7 @@ inline void parse_setting(const core::simulator_setting& setting, const std::str
     case key::threads: into.engine.threads = parse_count(value, 1024); break;
     case key::library: add_libraries(value, into.libraries); break;
     case key::breaks: into.breaks = parse_switch(value); break;
+    case key::approximations: into.engine.worst_approximations = parse_approximations(value); break;
     case key::suppressions:
       into.suppressions = std::make_shared<std::vector<suppression>>(tools::report::load_suppressions(value));
       break;

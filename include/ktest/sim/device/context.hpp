@@ -32,6 +32,7 @@ struct context {
         code(state.memory, chosen, findings),
         queue(state, memory, findings) {
     state.multiprocessors = chosen.multiprocessors;
+    state.architecture = chosen.architecture;
   }
 
   const device_model& model;

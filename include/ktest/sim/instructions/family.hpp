@@ -32,6 +32,7 @@ struct family_list {
 // The families are compiled in separate parts.
 void add_alu_families(family_list& all);
 void add_memory_families(family_list& all);
+void add_tensor_families(family_list& all);
 
 [[nodiscard]] std::vector<instruction_family> all_families();
 

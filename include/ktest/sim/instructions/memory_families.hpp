@@ -7,7 +7,6 @@
 #include <ktest/sim/instructions/sync/async_copies.hpp>
 #include <ktest/sim/instructions/sync/barriers.hpp>
 #include <ktest/sim/instructions/sync/collectives.hpp>
-#include <ktest/sim/instructions/tensor/matrices.hpp>
 #include <ktest/sim/instructions/texture/surfaces.hpp>
 #include <ktest/sim/instructions/texture/textures.hpp>
 
@@ -19,7 +18,6 @@ void add_memory_families(family_list& all) {
   all.add("Asynchronous copies", sync::copy_instructions);
   all.add("Barriers", sync::barrier_instructions);
   all.add("Warp-level collectives", sync::collective_instructions);
-  all.add("Matrices", tensor::matrix_instructions);
   all.add("Textures", texture::texture_instructions);
   all.add("Surfaces", texture::surface_instructions);
 }

@@ -19,6 +19,7 @@ std::vector<instruction_family> all_families() {
   family_list all;
   add_alu_families(all);
   add_memory_families(all);
+  add_tensor_families(all);
   all.add("Control", control::control_instructions);
   return all.families;
 }

@@ -65,9 +65,10 @@ struct speculative_use {
 
 /// What becomes of the bytes of an access.
 enum class access_data : std::uint8_t {
-  operands,  // the instruction's `data_flow` says: operand 0 is the address, and the others are the values
-  pieces,    // `piece_load` and `piece_store` events follow
-  consumed,  // the same, and their old value decides what is written to memory, as in a reduction
+  operands,         // the instruction's `data_flow` says: operand 0 is the address, and the others are the values
+  pieces,           // `piece_load` and `piece_store` events follow
+  optional_pieces,  // they follow only if a tool sets `needs_pieces`, or has done so for the source of a copy
+  consumed,         // they follow, and their old value decides what is written to memory, as in a reduction
 };
 
 /// Comes after the bounds check, and before any byte is read or written.
@@ -78,6 +79,7 @@ struct access {
   std::uint64_t bytes;  // of each lane
   std::uint16_t agent;
   access_data data;
+  mutable bool needs_pieces = false;
 };
 
 /// Up to eight bytes of one lane's access, which do not cross an 8-byte boundary.
@@ -141,10 +143,14 @@ struct register_flow {
   };
   static constexpr int most_sets = 1024;
 
+  struct sets {
+    std::vector<element> sources;
+    std::vector<element> results;
+    bool is_copy = false;  // each result is a copy of the only source in its set
+  };
+
   const step& now;
-  const std::vector<element>& sources;
-  const std::vector<element>& results;
-  bool is_copy;  // each result is a copy of the only source in its set
+  void (*describe)(const step& now, sets& into);  // slow
 };
 
 // ---- Synchronisation

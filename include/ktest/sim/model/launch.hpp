@@ -26,6 +26,7 @@ struct device_state {
   memory::image_objects images;
   settings asked{};
   int multiprocessors = 1;
+  unsigned architecture = 90;
   std::size_t stack_limit = 1024;    // cudaLimitStackSize
   std::size_t heap_limit = 8 << 20;  // cudaLimitMallocHeapSize
   std::string printed{};             // by printf; the device writes it to standard output

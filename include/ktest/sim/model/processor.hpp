@@ -7,18 +7,18 @@
 
 namespace ktest::detail::sim::model {
 
-template <handler Body>
-__attribute__((flatten)) void portably(step& now) {
-  Body(now);
+template <auto Body, class Argument = step>
+__attribute__((flatten)) void portably(Argument& given) {
+  Body(given);
 }
 
 #if defined(__x86_64__)
 
-#define KTEST_DETAIL_WITH_AVX2 __attribute__((target("avx2,fma,bmi,bmi2,popcnt")))
+#define KTEST_DETAIL_WITH_AVX2 __attribute__((target("avx2,fma,f16c,bmi,bmi2,popcnt")))
 
-template <handler Body>
-KTEST_DETAIL_WITH_AVX2 __attribute__((flatten)) void with_avx2(step& now) {
-  Body(now);
+template <auto Body, class Argument = step>
+KTEST_DETAIL_WITH_AVX2 __attribute__((flatten)) void with_avx2(Argument& given) {
+  Body(given);
 }
 
 /// KTEST_SIM_PORTABLE=1 turns AVX2 off, so that the portable handlers can be tested and measured on any host.
@@ -38,12 +38,12 @@ KTEST_DETAIL_WITH_AVX2 __attribute__((flatten)) void with_avx2(step& now) {
 #endif
 
 /// `Body` should be KTEST_DETAIL_INLINE.
-template <handler Body>
-[[nodiscard]] handler fastest() {
+template <auto Body, class Argument = step>
+[[nodiscard]] auto fastest() -> void (*)(Argument&) {
 #if defined(__x86_64__)
-  if (has_avx2()) return with_avx2<Body>;
+  if (has_avx2()) return with_avx2<Body, Argument>;
 #endif
-  return portably<Body>;
+  return portably<Body, Argument>;
 }
 
 }  // namespace ktest::detail::sim::model

@@ -21,6 +21,7 @@ struct settings {
   std::uint64_t seed = 0;  // of the thread schedule; 0 is the default order
   unsigned threads = 1;    // host threads that run a grid's blocks
   std::uint64_t salt = 0;  // varies a random schedule from one iteration of a test to the next
+  bool worst_approximations = false;
 };
 
 }  // namespace ktest::detail::sim::model

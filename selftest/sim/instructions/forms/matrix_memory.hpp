@@ -117,7 +117,7 @@ inline void add_wmma(form_list& list, int sm, const matrix_shape& shape, const p
   text += all[3].opcode(shape) + " [tile+3072], " + fragment(3) + "; ";
   text += exchange(false, 3072, 0, all[3].dense_registers(), bytes);
   const auto operands = [&](int index) {
-    return all[index].as_operands(types.in_register(all[index].element, index < 2));
+    return all[index].as_operands(in_register_of(types, all[index].element, index < 2));
   };
   add_product(list, sm, text, types, shape.k, operands(3), {operands(0), operands(1), operands(2)});
 }

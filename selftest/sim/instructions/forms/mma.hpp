@@ -3,10 +3,12 @@
 
 #include <functional>
 #include <map>
+#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "../tensor_model.hpp"
 #include "floating.hpp"
 #include "form_list.hpp"
 
@@ -23,23 +25,25 @@ struct matrix_shape {
   }
 };
 
-struct product_types {
-  type d, a, b, c;
+/// PTX leaves the order and the rounding of sums open, so floating-point elements are whole numbers too small for any
+/// sum to be rounded. A form's `model` takes any values.
+inline type in_register_of(const product_types& types, const type& of, bool is_factor) {
+  const type filled = of.packed(of.name, std::max(32 / of.width, 1));
+  if (!of.is_floating()) return filled;
+  if (types.a.width == 8 || types.c.width == 16 || types.d.width == 16) return filled.below(is_factor ? 6 : 64);
+  return filled.below(is_factor ? 128 : 1 << 16);
+}
 
-  /// PTX leaves the order and the rounding of sums open, so floating-point elements are whole numbers too small for
-  /// any sum to be rounded.
-  [[nodiscard]] type in_register(const type& of, bool is_factor) const {
-    const type filled = of.packed(of.name, std::max(32 / of.width, 1));
-    if (!of.is_floating()) return filled;
-    if (a.width == 8 || c.width == 16 || d.width == 16) return filled.below(is_factor ? 6 : 64);
-    return filled.below(is_factor ? 128 : 1 << 16);
-  }
+inline promise promise_for_sum(const type& of, number sum, bool saturates) {
+  if (of.is_floating()) return sum == 0 ? either_zero() : exactly(sum);
+  return saturates ? of.clamp(static_cast<whole>(sum)) : static_cast<whole>(sum);
+}
 
-  [[nodiscard]] promise result(number sum, bool saturates) const {
-    if (d.is_floating()) return sum == 0 ? either_zero() : exactly(sum);
-    return saturates ? d.clamp(static_cast<whole>(sum)) : static_cast<whole>(sum);
-  }
-};
+/// A tensor core has one NaN.
+inline promise promise_of_model(const dot_product& terms) {
+  const number sum = terms.result();
+  return std::isnan(sum) ? promise(whole{terms.types.d.mask() >> 1}) : exactly(sum);
+}
 
 inline std::string vector_of(const std::string& prefix, std::size_t first, std::size_t count) {
   return "{" + registers(prefix, first, count) + "}";
@@ -61,7 +65,7 @@ struct spread {
     for (int lane = 0; lane < 32; ++lane) {
       for (int index = 0; index < elements; ++index) {
         const word bits = first[lane * stride + index / in_register.count];
-        cells[cell_of(lane, index)] = number_of(in_register, in_register.element(bits, index % in_register.count));
+        cells[cell_of(lane, index)] = factor_of(in_register, in_register.element(bits, index % in_register.count));
       }
     }
     return cells;
@@ -74,20 +78,39 @@ inline void add_product(
     const std::array<spread, 3>& sources, const std::function<int(int)>& b_beside = [](int) { return 0; }) {
   std::vector<type> operands;
   for (const spread& each : sources) operands.insert(operands.end(), each.register_count(), each.in_register);
-  const auto reference = [=, stride = operands.size()](const word* words) {
+  using instruction = dot_product::instruction;
+  const instruction by = has(text, "wmma.")     ? instruction::wmma
+                         : has(text, ".m8n8k4") ? instruction::four_products
+                                                : instruction::mma;
+  const auto promises_from = [=, stride = operands.size()](const word* words, int architecture,
+                                                           const std::function<promise(const dot_product&)>& sum_of) {
     const auto a = sources[0].gather(words, stride);
     const auto b = sources[1].gather(words + sources[0].register_count(), stride);
     const auto c = sources[2].gather(words + stride - sources[2].register_count(), stride);
     std::vector<promise> promises;
     for (int index = 0; index < 32 * d.elements; ++index) {
       const auto [row, column] = d.cell_of(index / d.elements, index % d.elements);
-      number sum = c.at({row, column});
-      for (int term = 0; term < k; ++term) sum += a.at({row, term}) * b.at({b_beside(row) + term, column});
-      promises.push_back(types.result(sum, has(text, ".satfinite")));
+      dot_product terms{architecture, by, types, {}, {}, c.at({row, column})};
+      for (int term = 0; term < k; ++term) {
+        terms.a.push_back(a.at({row, term}));
+        terms.b.push_back(b.at({b_beside(row) + term, column}));
+      }
+      promises.push_back(sum_of(terms));
     }
     return promises;
   };
-  list.add(sm, {text, std::vector(d.register_count(), d.in_register.below(0)), operands, reference, 32});
+  const auto exact_sum = [=](const dot_product& terms) {
+    const number sum = std::inner_product(terms.a.begin(), terms.a.end(), terms.b.begin(), terms.c);
+    return promise_for_sum(types.d, sum, has(text, ".satfinite"));
+  };
+  form made{text, std::vector(d.register_count(), d.in_register.below(0)), operands,
+            [=](const word* words) { return promises_from(words, 0, exact_sum); }, 32};
+  made.first_accumulator = operands.size() - sources[2].register_count();
+  if (types.d.is_floating() && types.d.width <= 32)
+    made.model = [=](const word* words, int architecture) {
+      return promises_from(words, architecture, promise_of_model);
+    };
+  list.add(sm, made);
 }
 
 inline std::string mma_text(const std::string& modifiers, const product_types& types, const spread& d,
@@ -114,10 +137,10 @@ inline void add_mma(form_list& list, int sm, matrix_shape shape, const product_t
     return cell{index / each * 4 * each + lane % 4 * each + index % each, lane / 4};
   };
   const auto in_c = [](int lane, int index) { return cell{lane / 4 + (index < 2 ? 0 : 8), lane % 4 * 2 + index % 2}; };
-  const spread d{types.in_register(types.d, false), shape.m / 4, in_c};
-  const std::array<spread, 3> sources{{{types.in_register(types.a, true), shape.m * shape.k / 32, in_a},
-                                       {types.in_register(types.b, true), shape.k / 4, in_b},
-                                       {types.in_register(types.c, false), shape.m / 4, in_c}}};
+  const spread d{in_register_of(types, types.d, false), shape.m / 4, in_c};
+  const std::array<spread, 3> sources{{{in_register_of(types, types.a, true), shape.m * shape.k / 32, in_a},
+                                       {in_register_of(types, types.b, true), shape.k / 4, in_b},
+                                       {in_register_of(types, types.c, false), shape.m / 4, in_c}}};
   add_product(list, sm, mma_text(shape.name() + ".row.col" + extra, types, d, sources), types, shape.k, d, sources);
 }
 
@@ -132,13 +155,13 @@ inline void add_four_products(form_list& list, bool a_by_rows, bool b_by_rows, c
     return cell{product(lane) * 4 + (b_by_rows ? lane % 4 : index), upper(lane) + (b_by_rows ? index : lane % 4)};
   };
   const auto sums = [=](const type& of) {
-    return spread{types.in_register(of, false), 8, [=](int lane, int index) -> cell {
+    return spread{in_register_of(types, of, false), 8, [=](int lane, int index) -> cell {
                     const int first = product(lane) * 8 + upper(lane);
                     if (of.width == 16) return {first + lane % 4, index};
                     return {first + (lane & 1) + (index & 2), (index & 4) + (lane & 2) + (index & 1)};
                   }};
   };
-  const type factor = types.in_register(f16, true);
+  const type factor = in_register_of(types, f16, true);
   const std::array<spread, 3> sources{{{factor, 4, in_a}, {factor, 4, in_b}, sums(types.c)}};
   const std::string layouts = std::string(a_by_rows ? ".row" : ".col") + (b_by_rows ? ".row" : ".col");
   add_product(list, 75, mma_text(".m8n8k4" + layouts, types, sums(types.d), sources), types, 4, sums(types.d), sources,

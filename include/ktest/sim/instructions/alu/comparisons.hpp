@@ -46,14 +46,14 @@ void emit_integer_comparison(decoder& form) {
 }
 
 /// One loop serves every relation. One that holds for NaNs is the complement of one that does not.
-template <class T>
+template <class T, class Values = lane_values<T>>
 KTEST_DETAIL_INLINE void compare_natively(step& now) {
   const lane_mask flip = all_if((now.mode().operation & unordered) != 0);
   const lane_mask if_less = all_if((now.mode().operation & less) != 0) ^ flip;
   const lane_mask if_equal = all_if((now.mode().operation & equal) != 0) ^ flip;
   const lane_mask if_greater = all_if((now.mode().operation & greater) != 0) ^ flip;
-  const lane_values<T> a(now, 1);
-  const lane_values<T> b(now, 2);
+  const Values a(now, 1);
+  const Values b(now, 2);
   lane_mask results = 0;
   KTEST_DETAIL_EACH_LANE(lane) {
     results |= lane_bit[lane] & ((all_if(a[lane] < b[lane]) & if_less) | (all_if(a[lane] == b[lane]) & if_equal) |
@@ -61,6 +61,23 @@ KTEST_DETAIL_INLINE void compare_natively(step& now) {
   }
   now.set_predicate(0, results ^ flip);
 }
+
+/// The element of an f16 or bf16 operand that `modes::flags` names, as a float that compares like it.
+struct half_values {
+  const std::uint32_t* cells;
+  int shift;
+  std::int32_t infinity;
+
+  KTEST_DETAIL_INLINE half_values(const step& now, int index)
+      : cells(now.cells<std::uint32_t>(index)),
+        shift(now.mode().flags == 0 ? 16 : 0),
+        infinity(static_cast<std::int32_t>(now.instruction->immediate)) {}
+
+  KTEST_DETAIL_INLINE float operator[](int lane) const {
+    const std::uint32_t bits = cells[lane] << shift & 0xFFFF0000;
+    return bits_as<float>(bits | all_if(static_cast<std::int32_t>(bits & INT32_MAX) > infinity));
+  }
+};
 
 /// Compares the element that `modes::flags` names.
 inline std::uint64_t compare_floats(const modes& mode, const source_bits& sources) {
@@ -73,7 +90,12 @@ inline std::uint64_t compare_floats(const modes& mode, const source_bits& source
 }
 
 inline void emit_comparison(decoder& form) {
-  if (form.mode.flush || type_sets::halves.has(form.mode.source_type)) return emit_on_bits(form, compare_floats);
+  if (form.mode.flush) return emit_on_bits(form, compare_floats);
+  if (type_sets::halves.has(form.mode.source_type)) {
+    form.emit(fastest<compare_natively<float, half_values>>()).immediate =
+        static_cast<std::int64_t>(float_format_of(form.mode.source_type).infinity() << 16);
+    return;
+  }
   switch (form.mode.source_type) {
     case type::s16: return emit_integer_comparison<std::int16_t>(form);
     case type::s32: return emit_integer_comparison<std::int32_t>(form);

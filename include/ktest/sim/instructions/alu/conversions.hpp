@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include <ktest/sim/instructions/alu/halves.hpp>
 #include <ktest/sim/instructions/alu/lanewise.hpp>
 #include <ktest/sim/instructions/alu/on_bits.hpp>
 #include <ktest/sim/numeric/floating.hpp>
@@ -76,13 +77,31 @@ KTEST_DETAIL_INLINE To cast(From value) {
   return static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse)
 }
 
+template <const narrow_format& Format>
+KTEST_DETAIL_INLINE uint32_t to_byte_pair(float upper, float lower) {
+  return Format.narrow(upper, true) << 8 | Format.narrow(lower, true);
+}
+
+template <const narrow_format& Format>
+KTEST_DETAIL_INLINE uint32_t from_byte_pair(uint32_t pair) {
+  return narrow_formats::f16.narrow(Format.widen_top(pair << 16)) << 16 |
+         narrow_formats::f16.narrow(Format.widen_top(pair << 24));
+}
+
+/// cvt.rna.tf32.f32
+KTEST_DETAIL_INLINE uint32_t to_tf32(float value) {
+  return native::if_nan(value, f32_nan, to_cell(value) + 0x1000) & ~0x1FFFU;
+}
+
 struct hot_conversion {
   type_set to;
   type_set from;
   emitter emit;
+  rounding round = rounding::nearest_even;
+  std::uint16_t flags = 0;
 };
 
-/// The conversions that are vectorised when they have no modifier but .rn.
+/// The conversions that are vectorised when they have no other modifiers than these.
 inline constexpr hot_conversion hot_conversions[] = {
     {{type::u64, type::s64}, {type::u32}, emit_vectorised<cast<uint64_t, uint32_t>>},
     {{type::u64, type::s64}, {type::s32}, emit_vectorised<cast<int64_t, int32_t>>},
@@ -97,16 +116,24 @@ inline constexpr hot_conversion hot_conversions[] = {
     {{type::f32}, {type::f64}, emit_vectorised<cast<float, double>>},
     {{type::f64}, {type::f32}, emit_vectorised<cast<double, float>>},
     {{type::f64}, {type::s32}, emit_vectorised<cast<double, int32_t>>},
+    {{type::f16, type::f16x2}, {type::f32}, halves::f16::narrowing},
+    {{type::bf16, type::bf16x2}, {type::f32}, halves::bf16::narrowing},
+    {{type::f32}, {type::f16}, halves::f16::widening},
+    {{type::f32}, {type::bf16}, halves::bf16::widening},
+    {{type::tf32}, {type::f32}, emit_vectorised<to_tf32>, rounding::nearest_away},
+    {{type::e4m3x2}, {type::f32}, emit_vectorised<to_byte_pair<narrow_formats::e4m3>>, {}, stays_finite},
+    {{type::e5m2x2}, {type::f32}, emit_vectorised<to_byte_pair<narrow_formats::e5m2>>, {}, stays_finite},
+    {{type::f16x2}, {type::e4m3x2}, emit_vectorised<from_byte_pair<narrow_formats::e4m3>>},
+    {{type::f16x2}, {type::e5m2x2}, emit_vectorised<from_byte_pair<narrow_formats::e5m2>>},
 };
 
 inline void emit_conversion(decoder& form) {
   const modes& mode = form.mode;
   if (!ptx::is_floating(mode.type) && !ptx::is_floating(mode.source_type) && !mode.saturate)
     form.data.kind = dependence::rearranges;
-  if (mode.round == rounding::nearest_even && !mode.flush && !mode.saturate && mode.flags == 0) {
-    for (const hot_conversion& hot : hot_conversions) {
-      if (hot.to.has(mode.type) && hot.from.has(mode.source_type)) return hot.emit(form);
-    }
+  for (const hot_conversion& hot : hot_conversions) {
+    const bool has_its_modifiers = mode.round == hot.round && mode.flags == hot.flags && !mode.flush && !mode.saturate;
+    if (has_its_modifiers && hot.to.has(mode.type) && hot.from.has(mode.source_type)) return hot.emit(form);
   }
   if (ptx::is_floating(mode.type)) return emit_on_bits(form, to_float);
   emit_on_bits(form, ptx::is_floating(mode.source_type) ? to_integer : between_integers);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <type_traits>
 
+#include <ktest/sim/instructions/alu/halves.hpp>
 #include <ktest/sim/instructions/alu/lanewise.hpp>
 #include <ktest/sim/instructions/alu/on_bits.hpp>
 #include <ktest/sim/numeric/floating.hpp>
@@ -88,6 +89,10 @@ inline void take_rounding(decoder& form, bool is_optional) {
   }
 }
 
+[[nodiscard]] inline bool is_plain_half(const modes& mode) {
+  return type_sets::halves.has(mode.type) && !mode.flush && !mode.saturate && mode.flags == 0;
+}
+
 /// Rounding to nearest without .sat is the hot form, in f32 and f64. All other forms use `rare`.
 template <class Native>
 void emit_rounded(decoder& form, bits_function rare) {
@@ -109,6 +114,7 @@ void decode_basic(decoder& form) {
   form.mode.saturate = type_sets::flushable.has(form.mode.type) && form.take("sat");
   if (is_fused && type_sets::halves.has(form.mode.type) && form.take("relu")) form.mode.flags = relu;
   bind_alike(form, is_fused ? 3 : 2);
+  if (is_plain_half(form.mode)) return halves::emit_arithmetic<Native>(form);
   emit_rounded<Native>(form, elementwise<Operation>);
 }
 
@@ -129,10 +135,11 @@ inline void decode_rounded(decoder& form, bits_function function) {
 }
 
 /// abs and neg
-template <uint64_t (*Operation)(const elements&), float (*Native)(float)>
+template <uint64_t (*Operation)(const elements&), float (*Native)(float), halves::half_function OnHalf>
 void decode_sign_change(decoder& form) {
   take_type_and_flush(form, type_sets::floats);
   bind_alike(form, 1);
+  if (is_plain_half(form.mode)) return halves::emit_on_both_halves<OnHalf>(form);
   is_plain_f32(form.mode) ? emit_vectorised<Native>(form) : emit_on_bits(form, elementwise<Operation>);
 }
 
@@ -150,6 +157,7 @@ void decode_extremum(decoder& form) {
     if (form.has("abs") && form.take("xorsign") && form.take("abs")) form.mode.flags |= xors_signs;
   }
   bind_alike(form, 2);
+  if (is_plain_half(form.mode)) return halves::emit_on_both_halves<halves::extremum<IsMin>>(form);
   if (is_plain_f32(form.mode)) return emit_vectorised<native::extremum<IsMin>>(form);
   emit_on_bits(form, elementwise<extremum<IsMin>>);
 }

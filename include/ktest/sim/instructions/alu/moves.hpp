@@ -22,6 +22,19 @@ KTEST_DETAIL_INLINE std::uint64_t join_words(std::uint32_t low, std::uint32_t hi
   return low | std::uint64_t{high} << 32;
 }
 
+KTEST_DETAIL_INLINE std::uint32_t join_halves(std::uint32_t low, std::uint32_t high) {
+  return (low & 0xFFFF) | high << 16;
+}
+
+/// `mov.b32 {a, b}, d`, with d bound first.
+KTEST_DETAIL_INLINE void split_halves(step& now) {
+  std::uint32_t parts[warp_size];
+  copy_lanes<std::uint32_t>(parts, now.cells<std::uint32_t>(0));
+  now.set_all(1, parts);
+  KTEST_DETAIL_EACH_LANE(lane) parts[lane] >>= 16;
+  now.set_all(2, parts);
+}
+
 KTEST_DETAIL_INLINE std::uint64_t displaced(std::uint64_t address, std::uint64_t by) { return address + by; }
 
 /// `mov.b32 d, {a, b}`. `modes::flags` is the width of a part in bits.
@@ -65,12 +78,13 @@ inline void decode_repacking(decoder& form, ptx::type type) {
   if (!packs && type != ptx::type::b128) {
     form.read(1, type);
     form.write(0, part, count);
-    form.emit(unpack_parts);
+    form.emit(count == 2 && part_bytes == 2 ? fastest<split_halves>() : unpack_parts);
     return;
   }
   packs ? form.write(0, type) : form.write(0, part, count);
   packs ? form.read(1, part, count) : form.read(1, type);
   if (part_bytes == 4) return emit_vectorised<join_words>(form);
+  if (count == 2 && part_bytes == 2) return emit_vectorised<join_halves>(form);
   form.emit(type == ptx::type::b128 ? move_vector : pack_parts);
 }
 

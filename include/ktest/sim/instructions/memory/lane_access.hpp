@@ -38,6 +38,12 @@ struct lane_access {
     put(offset, bytes, from.value(now), from, {});
   }
 
+  /// Loads or stores those bits, as the instruction does. It is for the tools: a loaded value is dropped.
+  void transfer(std::uint64_t offset, register_bits bits) const {
+    const auto bytes = static_cast<std::uint64_t>(bits.count) / 8;
+    now.instruction->memory.writes ? store(offset, bytes, bits) : static_cast<void>(load(offset, bytes, bits));
+  }
+
   /// Copies `copied` bytes from the same offset of the source, and fills the rest of `bytes` with zeros.
   void copy(std::uint64_t offset, std::uint64_t bytes, const lane_access& source, std::uint64_t copied) const {
     put(offset, bytes, source.read(offset, copied), {}, {&source.target, lane, offset, copied});
@@ -58,6 +64,11 @@ struct lane_access {
 [[nodiscard]] lane_access resolve_lane(const step& now, int lane, const access_kind& how, std::uint64_t address,
                                        std::uint64_t bytes, std::uint16_t agent = agents::thread,
                                        events::access_data data = events::access_data::pieces);
+
+/// The same for `how.bytes` at addresses that a handler has computed, which it turns into generic ones. The batch must
+/// be new, and gets the first of `lanes` and perhaps others. True if a tool needs the access's pieces.
+[[nodiscard]] bool resolve_lanes(const step& now, const access_kind& how, std::uint64_t (&addresses)[warp_size],
+                                 lane_mask lanes, std::uint16_t agent, access_batch& found);
 
 /// For an access that is out of bounds, misaligned, or a write to read-only memory. Throws `lane_fault`. bad_access.hpp
 /// defines it.

@@ -40,6 +40,19 @@ lane_access resolve_lane(const step& now, int lane, const access_kind& how, std:
 /// Offsets have 32 bits, so a batch covers only a part of a huge allocation.
 inline constexpr std::uint64_t widest_batch_bytes = 1 << 30;
 
+/// Finds and checks the target of a batch's first lane, and returns that lane's offset.
+[[nodiscard]] KTEST_DETAIL_INLINE std::uint32_t resolve_first(const step& now, int lane, const access_kind& how,
+                                                              std::uint64_t address, std::uint64_t bytes,
+                                                              access_target& target) {
+  resolve_address(target, *now.warp, how.space, address);
+  if (!allows(target, how, address, bytes)) stop_at_bad_access(*now.warp, lane, how, address, bytes);
+  if (target.size > widest_batch_bytes) {
+    target.skip((address - target.address) & ~(widest_batch_bytes - 1));
+    target.size = std::min(target.size, widest_batch_bytes + widest_access);
+  }
+  return static_cast<std::uint32_t>(address - target.address);
+}
+
 /// Whether each lane's bytes directly follow those of the lane before. `Base` is the type of the address register.
 template <class Base>
 [[nodiscard]] KTEST_DETAIL_INLINE bool are_consecutive(const Base* bases, Base bytes) {
@@ -92,6 +105,28 @@ template <class Base>
   return outside >> 31 == 0 && (differing & (how.bytes - 1U)) == 0;
 }
 
+bool resolve_lanes(const step& now, const access_kind& how, std::uint64_t (&addresses)[warp_size], lane_mask lanes,
+                   std::uint16_t agent, access_batch& found) {
+  if (const std::uint64_t window = window_of(how.space); window != 0) {
+    for (std::uint64_t& each : addresses) each = window + (each & 0xFFFFFFFF);
+  }
+  const int lane = first_lane(lanes);
+  const std::uint32_t first = resolve_first(now, lane, how, addresses[lane], how.bytes, found.target);
+  lane_offsets& offsets = found.offsets;
+  offsets.lanes = lanes;
+  if (found.target.is_local() ||
+      !compute_offsets(addresses, how, first, static_cast<std::uint32_t>(found.target.size - how.bytes), offsets)) {
+    offsets = {{}, lane_bit[lane], 0, false};
+    offsets.of[lane] = first + static_cast<std::uint32_t>(found.target.lane_stride) * static_cast<std::uint32_t>(lane);
+  }
+  grid_state& grid = *now.warp->grid;
+  for (const int each : lanes_of{how.writes && grid.writes.is_open() ? offsets.lanes : 0})
+    grid.writes.note(found.bytes_of(each), how.bytes);
+  const events::access event{now, how, found, how.bytes, agent, events::access_data::optional_pieces};
+  announce(grid, event);
+  return event.needs_pieces;
+}
+
 /// Keeps only the lanes that lie within the target. The others get a batch of their own, or a finding.
 __attribute__((noinline)) inline void keep_fitting_lanes(const step& now, int operand, access_batch& found) {
   const access_kind& how = now.instruction->memory;
@@ -131,13 +166,7 @@ KTEST_DETAIL_INLINE void resolve_inline(const step& now, int operand, lane_mask 
   const int lane = first_lane(lanes);
   const std::uint64_t address =
       generic_address(how.space, now.get_any(operand, lane) + static_cast<std::uint64_t>(now.instruction->immediate));
-  resolve_address(found.target, *now.warp, how.space, address);
-  if (!allows(found.target, how, address, bytes)) stop_at_bad_access(*now.warp, lane, how, address, bytes);
-  if (found.target.size > widest_batch_bytes) {
-    found.target.skip((address - found.target.address) & ~(widest_batch_bytes - 1));
-    found.target.size = std::min(found.target.size, widest_batch_bytes + widest_access);
-  }
-  const auto first = static_cast<std::uint32_t>(address - found.target.address);
+  const std::uint32_t first = resolve_first(now, lane, how, address, bytes, found.target);
   const auto last = static_cast<std::uint32_t>(found.target.size - bytes);
   found.offsets.lanes = lanes;
   const bool all_fit = now.instruction->operands[operand].size == width::wide

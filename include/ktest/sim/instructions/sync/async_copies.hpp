@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include <ktest/sim/instructions/memory/atomics.hpp>
 #include <ktest/sim/instructions/sync/mbarrier.hpp>
@@ -44,10 +45,39 @@ inline void read_displaced_address(decoder& form, int index, ptx::space space) {
                       data_of_copy(now));
 }
 
+/// The lanes of a cp.async that copy all their bytes, or with `reads` false none.
+inline void copy_whole(const step& now, lane_mask lanes, bool reads) {
+  const access_kind& writing = now.instruction->memory;
+  const access_kind reading{
+      static_cast<ptx::space>(now.mode().flags), ordering::weak, memory_scope::device, writing.bytes, 0, true};
+  std::uint64_t addresses[2][warp_size];
+  for (int lane = 0; lane < warp_size; ++lane) {
+    for (const int side : {0, 1}) addresses[side][lane] = displaced_address(now, 2 * side, lane);
+  }
+  while (lanes != 0) {
+    access_batch from;
+    const bool has_taint = reads && resolve_lanes(now, reading, addresses[1], lanes, agents::copies, from);
+    for (lane_mask rest = reads ? from.offsets.lanes : lanes; rest != 0; rest &= lanes) {
+      access_batch to;
+      const bool needs_pieces = resolve_lanes(now, writing, addresses[0], rest, agents::copies, to) || has_taint;
+      for (const int lane : lanes_of{to.offsets.lanes}) {
+        for (unsigned at = 0; needs_pieces && at < writing.bytes; at += 4) {
+          const lane_access own{now, lane, to.target_of(lane)};
+          reads ? own.copy(at, 4, {now, lane, from.target_of(lane)}, 4) : own.write(at, 4, 0);
+        }
+        reads ? std::memmove(to.bytes_of(lane), from.bytes_of(lane), writing.bytes)
+              : std::memset(to.bytes_of(lane), 0, writing.bytes);
+      }
+      lanes &= ~to.offsets.lanes;
+    }
+  }
+}
+
 /// Operands: the destination, the source, and either how many bytes to read or a predicate to read none. The rest is
 /// zero-filled.
 inline void copy_with_padding(step& now) {
   const unsigned size = now.instruction->memory.bytes;
+  lane_mask whole[2] = {};  // the lanes that read nothing, and those that read all
   for (const int lane : lanes_of{now.active}) {
     const bool is_flag = now.instruction->operands[4].size == width::predicate;
     const std::uint64_t read = is_flag ? (now.get<bool>(4, lane) ? 0 : size) : now.get_any(4, lane);
@@ -55,10 +85,17 @@ inline void copy_with_padding(step& now) {
       stop_with(lane, fault_kind::illegal_instruction, finding_kind::out_of_bounds,
                 "cp.async of %u bytes is told to read %lu", size, read);
     }
-    const lane_access from = read != 0 ? resolve_source(now, lane, read, agents::copies) : lane_access{now, lane, {}};
+    if (read == 0 || read == size) {
+      whole[read / size] |= lane_bit[lane];
+      continue;
+    }
+    const lane_access from = resolve_source(now, lane, read, agents::copies);
     const lane_access to = resolve_destination(now, lane, size, agents::copies);
     for (unsigned at = 0; at < size; at += 4)
       at < read ? to.copy(at, 4, from, read - at < 4 ? read - at : 4) : to.write(at, 4, 0);
+  }
+  for (const bool reads : {false, true}) {
+    if (whole[reads] != 0) copy_whole(now, whole[reads], reads);
   }
 }
 

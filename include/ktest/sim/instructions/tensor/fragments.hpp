@@ -10,48 +10,10 @@
 #include <iterator>
 #include <string_view>
 
-#include <ktest/sim/instructions/alu/operand_types.hpp>
+#include <ktest/sim/instructions/tensor/elements.hpp>
 #include <ktest/sim/model/events.hpp>
-#include <ktest/sim/numeric/floating.hpp>
 
 namespace ktest::detail::sim::instructions::tensor {
-
-using namespace alu;
-
-enum class element : std::uint8_t { u4, s4, u8, s8, s32, e4m3, e5m2, f16, bf16, tf32, f32, f64 };
-
-struct element_facts {
-  std::string_view name;
-  int width;
-  const float_format* format;  // null for an integer
-};
-
-inline constexpr element_facts elements[] = {
-    {"u4", 4, nullptr},           {"s4", 4, nullptr},           {"u8", 8, nullptr},          {"s8", 8, nullptr},
-    {"s32", 32, nullptr},         {"e4m3", 8, &formats::e4m3},  {"e5m2", 8, &formats::e5m2}, {"f16", 16, &formats::f16},
-    {"bf16", 16, &formats::bf16}, {"tf32", 32, &formats::tf32}, {"f32", 32, &formats::f32},  {"f64", 64, &formats::f64},
-};
-
-[[nodiscard]] constexpr const element_facts& facts_of(element which) { return elements[static_cast<int>(which)]; }
-
-/// Takes the first element type that is left.
-[[nodiscard]] inline element take_element(modifiers& form) {
-  for (const std::string_view word : form.remaining()) {
-    for (std::size_t index = 0; index < std::size(elements); ++index) {
-      if (elements[index].name == word && form.take(word)) return static_cast<element>(index);
-    }
-  }
-  modifiers::refuse("it lacks a type of element that is modelled");
-}
-
-/// The exact value of an element. The low 13 bits of a tf32 are ignored.
-[[nodiscard]] inline double value_of(element type, std::uint64_t bits) {
-  const element_facts& facts = facts_of(type);
-  if (facts.format != nullptr) return to_double(*facts.format, bits >> (facts.width - facts.format->width()));
-  return static_cast<std::int32_t>(integer_format{facts.width, facts.name[0] == 's'}.value(bits));
-}
-
-enum class interface : std::uint8_t { mma = 1, wmma = 2, both = 3 };
 
 /// D (m by n) = A (m by k) · B (k by n) + C
 struct shape {
@@ -139,6 +101,12 @@ struct fragment {
     const int outer = (tile % stacked + tile / (stacked * across) * stacked) * 8 + lane / 4;
     const int inner = (tile / stacked % across * 4 + lane % 4) * run() + index % run();
     return is_transposed() ? position{inner, outer} : position{outer, inner};
+  }
+
+  /// The register that holds a strip of 8 rows of A, or columns of B, at this step of 16 bytes along k.
+  [[nodiscard]] constexpr int register_of(int strip, int step, int steps) const {
+    if (extent().outer < (part == role::a ? 16 : 32)) return strip * steps + step;
+    return (strip / 2 * steps + step) * 2 + strip % 2;
   }
 
   /// Where element `index` lies, in a fragment whose registers begin at operand `first`.

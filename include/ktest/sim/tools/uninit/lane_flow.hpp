@@ -65,17 +65,21 @@ __attribute__((noinline)) inline void follow_barrier(launch_taint& state, block_
 }
 
 /// All sources are read before any result is written, since they may share registers.
-__attribute__((noinline)) inline void follow_sets(launch_taint& state, const events::register_flow& flow) {
+__attribute__((noinline)) inline void follow_sets(launch_taint& state, const events::register_flow& event) {
+  const step& now = event.now;
+  if (!state.has_tainted_source(now)) return state.clear_results(now, all_lanes);
+  events::register_flow::sets flow;
+  event.describe(now, flow);
   std::array<taint, events::register_flow::most_sets> sets{};
   for (const events::register_flow::element& source : flow.sources) {
     taint& of_set = sets[static_cast<unsigned>(source.sets[0])];
-    if (of_set.bits == 0) of_set = state.get(flow.now, source.bits);
+    if (of_set.bits == 0) of_set = state.get(now, source.bits);
   }
-  state.clear_results(flow.now, all_lanes);
+  state.clear_results(now, all_lanes);
   for (const events::register_flow::element& result : flow.results) {
     for (const int set : result.sets) {
       const taint& source = sets[static_cast<unsigned>(set)];
-      if (source.bits != 0) state.add(flow.now, result.bits, flow.is_copy ? source : computed_from(source.from));
+      if (source.bits != 0) state.add(now, result.bits, flow.is_copy ? source : computed_from(source.from));
     }
   }
 }

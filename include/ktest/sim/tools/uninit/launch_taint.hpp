@@ -84,6 +84,15 @@ struct launch_taint {
     return {whole.bits >> part.first & part.mask(), whole.from};
   }
 
+  [[nodiscard]] bool has_tainted_source(const step& now) {
+    const register_taint& taints = registers(now);
+    for (int index = 0; taints.has_any() && index < now.instruction->operand_count; ++index) {
+      const operand& each = now.instruction->operands[index];
+      if (!each.is_written && taints.lanes(each) != 0) return true;
+    }
+    return false;
+  }
+
   void set(const step& now, int operand, int lane, taint given) {
     registers(now).set(*now.warp->frame, now.instruction->operands[operand], lane, given);
   }

@@ -162,6 +162,15 @@ class warp_access {
     if (!shadow_.memory->is_clean()) clear();
   }
 
+  /// For an access whose pieces are optional. Unless it races, a write first makes all its bytes defined.
+  [[nodiscard]] __attribute__((noinline)) bool needs_pieces(bool writes) const {
+    if (batch_.target.is_local()) return true;
+    if (!writes) return shadow_.may_be_tainted() && tainted_lanes() != 0;
+    if (lane_shadow::has_racing_writes(state_, batch_.target)) return true;
+    if (!shadow_.memory->is_clean()) clear();
+    return state_.has_tainted_source(now_);
+  }
+
   [[nodiscard]] lane_shadow of_lane(int lane) const { return {state_, now_, lane, batch_.target_of(lane), shadow_}; }
 
  private:

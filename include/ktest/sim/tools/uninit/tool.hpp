@@ -103,6 +103,7 @@ class tracker {
     state_.next_racing_write = 0;
     const warp_access access(state_, event, shadow);
     if (event.data == events::access_data::operands && !event.how.reads) return access.write();
+    if (event.data == events::access_data::optional_pieces) event.needs_pieces |= access.needs_pieces(event.how.writes);
     if (!shadow.may_be_tainted()) return;
     if (event.data == events::access_data::operands) access.read();
     if (event.data == events::access_data::consumed)
