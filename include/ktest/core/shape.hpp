@@ -17,6 +17,9 @@ struct launch_shape {
   extent group;
   std::size_t shared_bytes = 0;
   bool cooperative = false;
+  extent cluster{0, 0, 0};  // in groups; zeros if none is given
+
+  [[nodiscard]] bool has_clusters() const { return cluster.x != 0 || cluster.y != 0 || cluster.z != 0; }
 };
 
 }  // namespace ktest::detail::core

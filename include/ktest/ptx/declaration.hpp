@@ -33,12 +33,19 @@ struct declaration {
   }
 };
 
+struct cluster_directives {
+  std::array<std::uint64_t, 3> required_blocks{};  // .reqnctapercluster; zeros without it
+  std::uint64_t most_blocks = 0;                   // .maxclusterrank
+  bool is_explicit = false;                        // .explicitcluster
+  bool blocks_are_clusters = false;                // .blocksareclusters: a launch counts its grid in clusters
+};
+
 struct signature {
   std::vector<declaration> results{};
   std::vector<declaration> parameters{};
   std::array<std::uint64_t, 3> most_threads{};      // .maxntid; zeros without it
   std::array<std::uint64_t, 3> required_threads{};  // .reqntid
-  bool needs_clusters = false;
+  cluster_directives clusters{};
 };
 
 class declaration_reader : public reader {
@@ -68,9 +75,10 @@ class declaration_reader : public reader {
       const std::string_view directive = take().text;
       if (directive == ".maxntid") result.most_threads = take_extents();
       if (directive == ".reqntid") result.required_threads = take_extents();
-      if (directive == ".explicitcluster") result.needs_clusters = true;
-      if (directive == ".reqnctapercluster")
-        result.needs_clusters = take_extents() != std::array<std::uint64_t, 3>{1, 1, 1};
+      if (directive == ".explicitcluster") result.clusters.is_explicit = true;
+      if (directive == ".reqnctapercluster") result.clusters.required_blocks = take_extents();
+      if (directive == ".maxclusterrank") result.clusters.most_blocks = take_integer();
+      if (directive == ".blocksareclusters") result.clusters.blocks_are_clusters = true;
     }
     return result;
   }

@@ -71,6 +71,14 @@ CASE(attributes_and_occupancy) {
   const auto per_thread = [](int threads) { return static_cast<std::size_t>(threads) << 10; };
   MUST(cuOccupancyMaxPotentialBlockSize(&grid, &block, kernel, per_thread, 0, 0));
   EXPECT(block == 192 && grid == 132);
+
+  CUlaunchAttribute cluster{};
+  cluster.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+  cluster.value.clusterDim = {2, 1, 1};
+  const CUlaunchConfig config{2, 1, 1, 32, 1, 1, 200 << 10, nullptr, &cluster, 1};
+  MUST(cuOccupancyMaxPotentialClusterSize(&block, kernel, &config));
+  MUST(cuOccupancyMaxActiveClusters(&grid, kernel, &config));
+  EXPECT(block == 8 && grid == 132 / 2);
 }
 
 CASE(advice_refused_ptx) {

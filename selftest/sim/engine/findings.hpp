@@ -128,7 +128,6 @@ TEST_CASE("a wild call or branch is stopped") {
 TEST_CASE("what the simulator lacks is named, and only when a thread reaches it") {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"wgmma.fence.sync.aligned;", "wgmma.fence.sync.aligned: the simulator lacks this instruction"},
-      {"barrier.cluster.arrive;", "clusters are not simulated"},
       {"cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%rd0, {%r0}], [%r1];", "tensor maps are not simulated"},
       {"ld.global.novel.u32 %r0, [%out];", ".novel is not modelled"},
       {"mov.u32 %r0, %pm0;", "%pm0 is unknown"},

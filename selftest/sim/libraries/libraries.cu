@@ -1,4 +1,5 @@
 // NVIDIA's own libraries against the host. One translation unit, since their headers take longer than the tests.
+#include "clusters.cuh"
 #include "cooperative_groups.cuh"
 #include "cub_block.cuh"
 #include "cub_run_length_encode.cuh"

@@ -119,11 +119,10 @@ void graph_outlives_memory(bool by_kernel) {
   show(cudaDeviceSynchronize());
 }
 
-void launch_cluster() {
-  cudaLaunchAttribute cluster{};
-  cluster.id = cudaLaunchAttributeClusterDimension;
-  cluster.val.clusterDim = {2, 1, 1};
-  const cudaLaunchConfig_t config{2, 1, 0, nullptr, &cluster, 1};
+void launch_with_event() {
+  cudaLaunchAttribute event{};
+  event.id = cudaLaunchAttributeProgrammaticEvent;
+  const cudaLaunchConfig_t config{2, 1, 0, nullptr, &event, 1};
   show(cudaLaunchKernelEx(&config, greet, 0));
 }
 
@@ -267,7 +266,7 @@ const struct {
     {"graph copy", [] { graph_outlives_memory(false); }},
     {"graph kernel", [] { graph_outlives_memory(true); }},
     {"lacking", [] { show(cudaFreeMipmappedArray(nullptr)), show(cudaGetLastError()), show(cudaFree(nullptr)); }},
-    {"cluster", launch_cluster},
+    {"launch event", launch_with_event},
     {"deadlock", [] { spin<<<1, 1>>>(device_int()), show(cudaDeviceSynchronize()); }},
     {"deadlock in a thread",
      [] { std::thread([] { spin<<<1, 1>>>(device_int()), show(cudaStreamSynchronize(nullptr)); }).join(); }},

@@ -99,8 +99,8 @@ class Errors(Scenario):
     def test_a_call_that_is_lacking_is_named(self):
         self.assertEqual(self.play("lacking", 66, "cudaErrorNotSupported", "cudaErrorNotSupported", "cudaSuccess"),
                          "unsupported: the runtime call cudaFreeMipmappedArray\n")
-        self.assertEqual(self.play("cluster", 66, "cudaErrorNotSupported"),
-                         "unsupported: clusters\n  in cudaLaunchKernelExC\n")
+        self.assertEqual(self.play("launch event", 66, "cudaErrorNotSupported"),
+                         "unsupported: the launch attribute 7\n  in cudaLaunchKernelExC\n")
 
     def test_a_deadlock_is_found_when_every_thread_waits(self):
         for name in ["deadlock", "deadlock in a thread"]:

@@ -22,6 +22,9 @@ void add_immediate(step& now);
 void read_parameter_address(step& now);
 void read_variable_address(step& now);
 
+/// The address of the shared variable whose number is operand 1, plus the immediate.
+void read_shared_address(step& now);
+
 struct special_register {
   handler read = nullptr;
   std::int64_t which = 0;  // the immediate for `read`

@@ -40,4 +40,9 @@ inline void read_frame_address(step& now, std::uint64_t start) {
 void read_parameter_address(step& now) { read_frame_address(now, 0); }
 void read_variable_address(step& now) { read_frame_address(now, now.warp->frame->body->layout.first_variable); }
 
+void read_shared_address(step& now) {
+  const std::uint64_t offset = now.warp->grid->kernel.shared_address_of(now.get<std::uint64_t>(1, 0));
+  broadcast(now, own_shared_address(*now.warp->block, offset) + static_cast<std::uint64_t>(now.instruction->immediate));
+}
+
 }  // namespace ktest::detail::sim::decoding

@@ -10,8 +10,8 @@
 
 #include <ktest/ptx/declaration.hpp>
 #include <ktest/sim/decoding/binding.hpp>
-#include <ktest/sim/memory/windows.hpp>
-#include <ktest/sim/model/kernel.hpp>
+#include <ktest/sim/decoding/shared_layout.hpp>
+#include <ktest/support/text.hpp>
 
 namespace ktest::detail::sim::decoding {
 
@@ -68,12 +68,14 @@ template <class Symbols>
   result.parameters = lay_out(declared.parameters, result.parameter_bytes);
   result.max_threads = declared.most_threads[0] * declared.most_threads[1] * declared.most_threads[2];
   result.required_threads = declared.required_threads;
-  result.needs_clusters = declared.needs_clusters;
+  result.clusters = declared.clusters;
 
+  shared_demands demands;
   for (const symbol* each : reachable) {
     if (each->space == ptx::space::constant) result.constant_bytes += each->size;
-    if (each->space == ptx::space::shared && each->address >= first_static_shared_address) {
-      result.shared_variables.push_back(each);
+    if (each->space == ptx::space::shared && each->problem.empty()) {
+      demands.has_dynamic |= each->address == symbol::dynamic_shared;
+      if (each->address != symbol::dynamic_shared) result.shared_variables.push_back({each});
     }
     if (each->callee == nullptr) continue;
     result.functions.push_back(each->callee);
@@ -82,15 +84,23 @@ template <class Symbols>
       result.uses_printf |= each->name == "vprintf";
     }
     for (const ptx::statement& line : each->source->body) {
+      if (line.what == ptx::statement::kind::instruction) {
+        demands.has_descriptors |= support::starts_with(line.name, "wgmma");
+        result.addresses_cluster |= support::contains(line.name, "cluster") ||
+                                    support::starts_with(line.name, "mapa") ||
+                                    support::starts_with(line.name, "getctarank");
+      }
       if (line.name != ".local") continue;
       static_cast<void>(lay_out(ptx::declaration_reader(line.text).take_variables(), result.local_bytes));
     }
   }
   std::sort(result.shared_variables.begin(), result.shared_variables.end(),
-            [](const symbol* left, const symbol* right) { return left->address < right->address; });
-  for (const symbol* each : result.shared_variables) {
-    result.static_shared_bytes = round_up(result.static_shared_bytes, each->alignment) + each->size;
-  }
+            [](const placed_variable& left, const placed_variable& right) {
+              return left.declared->address < right.declared->address;
+            });
+  for (const placed_variable& each : result.shared_variables)
+    result.static_shared_bytes = round_up(result.static_shared_bytes, each.declared->alignment) + each.declared->size;
+  lay_out_shared(result, demands);
   return result;
 }
 

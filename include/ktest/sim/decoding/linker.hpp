@@ -152,12 +152,12 @@ class linker {
     variable.alignment = declared.alignment;
     const bool is_shared = declared.place == ptx::space::shared;
     if (is_external && is_shared && variable.size == 0) {
-      variable.address = dynamic_shared_address;
+      variable.address = symbol::dynamic_shared;
     } else if (is_external) {
       variable.problem = "no module with PTX defines it";
     } else if (is_shared) {
-      variable.address = std::exchange(next_shared_, round_up(next_shared_ + variable.size, shared_gap) + shared_gap);
-      if (next_shared_ >> 32 != 0) variable.problem = "the program's shared variables have no more room";
+      variable.address = ++shared_variables_;
+      if (variable.size >= shared_bytes_of_block) variable.problem = "no GPU has that much shared memory";
     } else if (declared.place == ptx::space::global || declared.place == ptx::space::constant) {
       const memory_kind kind = declared.place == ptx::space::constant ? memory_kind::constant
                                : declared.is_managed                  ? memory_kind::managed
@@ -213,7 +213,7 @@ class linker {
 
   address_space& memory_;
   function_table table_;
-  std::uint64_t next_shared_ = first_static_shared_address;
+  std::uint64_t shared_variables_ = 0;
   std::deque<linked_module> modules_;
   std::deque<symbol> symbols_;
   std::deque<function> functions_;

@@ -14,6 +14,7 @@
 #include <ktest/sim/decoding/adapters.hpp>
 #include <ktest/sim/decoding/draft.hpp>
 #include <ktest/sim/memory/windows.hpp>
+#include <ktest/sim/model/kernel.hpp>
 
 namespace ktest::detail::sim::decoding {
 
@@ -82,6 +83,8 @@ class operand_finder {
 
   [[nodiscard]] operand address_of(const binding& named, width size, std::uint64_t offset, bool generic) {
     if (size == width::predicate || named.what == binding::kind::label) refuse("an operand must be a register");
+    if (named.what == binding::kind::symbol && named.linked->space == ptx::space::shared)
+      return shared_address_of(*named.linked, size, offset + (generic ? window_of(ptx::space::shared) : 0));
     if (named.what == binding::kind::symbol) {
       return function_.constant(size, named.linked->address + offset + (generic ? window_of(named.linked->space) : 0));
     }
@@ -111,6 +114,17 @@ class operand_finder {
     operand to;
     operand from;
   };
+
+  /// It is a constant unless it depends on the kernel that calls this function, or on the block's rank.
+  [[nodiscard]] operand shared_address_of(const symbol& variable, width size, std::uint64_t offset) {
+    const kernel* const entry = function_.source.as_kernel;
+    if (entry != nullptr && !entry->addresses_cluster)
+      return function_.constant(size, entry->shared_address_of(variable.address) + offset);
+    const operand address = function_.temporary(size);
+    adapt(read_shared_address, {written(address), function_.constant(width::wide, variable.address)}).immediate =
+        static_cast<std::int64_t>(offset);
+    return address;
+  }
 
   instruction& adapt(handler run, std::initializer_list<operand> operands, dependence how = dependence::mixes) {
     instruction next = common_;

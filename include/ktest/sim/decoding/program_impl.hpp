@@ -37,7 +37,7 @@ const kernel* program::find_kernel(std::string_view name) {
   described.callable = &linked.functions();
   described.module_index = linked.index_of(*entry->home);
   described.serial = ++serials;
-  return &kernels.emplace(entry->name, std::move(described)).first->second;
+  return entry->callee->as_kernel = &kernels.emplace(entry->name, std::move(described)).first->second;
 }
 
 allocation* program::find_variable(std::string_view name) const {

@@ -20,25 +20,32 @@ namespace ktest::detail::sim::decoding {
   return round_up(warp.grid->kernel.static_shared_bytes + warp.grid->request.shape.shared_bytes, 128);
 }
 
+[[nodiscard]] inline std::uint64_t block_along(const warp_state& warp, int axis) {
+  return warp.block->id[static_cast<std::size_t>(axis)];
+}
+
+[[nodiscard]] inline std::uint64_t reserved_shared_address(const warp_state& warp) {
+  return own_shared_address(*warp.block, warp.grid->kernel.reserved_shared_address);
+}
+
 /// A special register that has the same value in all lanes of a warp.
 struct uniform_register {
   std::string_view name;  // with a final dot where .x, .y or .z follows
   std::uint64_t (*value)(const warp_state& warp, int axis);
 };
 
-// Each block is a cluster of its own, as in any launch without clusters.
 inline constexpr uniform_register uniform_registers[] = {
     {"%ntid.", [](const warp_state& warp, int axis) { return along(warp.grid->request.shape.group, axis); }},
-    {"%ctaid.",
-     [](const warp_state& warp, int axis) -> std::uint64_t { return warp.block->id[static_cast<std::size_t>(axis)]; }},
+    {"%ctaid.", block_along},
     {"%nctaid.", [](const warp_state& warp, int axis) { return along(warp.grid->request.shape.grid, axis); }},
     {"%clusterid.",
-     [](const warp_state& warp, int axis) -> std::uint64_t { return warp.block->id[static_cast<std::size_t>(axis)]; }},
-    {"%nclusterid.", [](const warp_state& warp, int axis) { return along(warp.grid->request.shape.grid, axis); }},
-    {"%cluster_ctaid.", [](const warp_state&, int) -> std::uint64_t { return 0; }},
-    {"%cluster_nctaid.", [](const warp_state&, int) -> std::uint64_t { return 1; }},
-    {"%cluster_ctarank", [](const warp_state&, int) -> std::uint64_t { return 0; }},
-    {"%cluster_nctarank", [](const warp_state&, int) -> std::uint64_t { return 1; }},
+     [](const warp_state& warp, int axis) { return block_along(warp, axis) / cluster_along(*warp.grid, axis); }},
+    {"%nclusterid.", [](const warp_state& warp, int axis) { return clusters_along(*warp.grid, axis); }},
+    {"%cluster_ctaid.",
+     [](const warp_state& warp, int axis) { return block_along(warp, axis) % cluster_along(*warp.grid, axis); }},
+    {"%cluster_nctaid.", [](const warp_state& warp, int axis) { return cluster_along(*warp.grid, axis); }},
+    {"%cluster_ctarank", [](const warp_state& warp, int) -> std::uint64_t { return warp.block->cluster_rank; }},
+    {"%cluster_nctarank", [](const warp_state& warp, int) -> std::uint64_t { return cluster_size(*warp.grid); }},
     {"%warpid", [](const warp_state& warp, int) -> std::uint64_t { return warp.index; }},
     {"%nwarpid", [](const warp_state&, int) -> std::uint64_t { return 64; }},
     {"%smid", [](const warp_state& warp,
@@ -57,13 +64,13 @@ inline constexpr uniform_register uniform_registers[] = {
     {"%total_smem_size", [](const warp_state& warp, int) { return allotted_shared_bytes(warp); }},
     {"%aggr_smem_size",
      [](const warp_state& warp, int) { return allotted_shared_bytes(warp) + reserved_shared_bytes; }},
-    {"%reserved_smem_offset_begin", [](const warp_state&, int) { return reserved_shared_address; }},
+    {"%reserved_smem_offset_begin", [](const warp_state& warp, int) { return reserved_shared_address(warp); }},
     {"%reserved_smem_offset_end",
-     [](const warp_state&, int) { return reserved_shared_address + reserved_shared_bytes; }},
+     [](const warp_state& warp, int) { return reserved_shared_address(warp) + reserved_shared_bytes; }},
     {"%reserved_smem_offset_cap", [](const warp_state&, int) { return reserved_shared_bytes; }},
-    {"%reserved_smem_offset_0", [](const warp_state&, int) { return reserved_shared_address; }},
+    {"%reserved_smem_offset_0", [](const warp_state& warp, int) { return reserved_shared_address(warp); }},
     {"%reserved_smem_offset_1",
-     [](const warp_state&, int) { return reserved_shared_address + reserved_shared_bytes / 2; }},
+     [](const warp_state& warp, int) { return reserved_shared_address(warp) + reserved_shared_bytes / 2; }},
     // Where cooperative groups find the driver's workspace for grid.sync().
     {"%envreg1", [](const warp_state& warp, int) { return warp.grid->workspace >> 32; }},
     {"%envreg2", [](const warp_state& warp, int) { return warp.grid->workspace & 0xFFFFFFFF; }},
@@ -100,7 +107,8 @@ KTEST_DETAIL_INLINE void read_thread_id(step& now) {
 }
 
 special_register find_special_register(std::string_view name) {
-  if (name == "%is_explicit_cluster") return {[](step& now) { now.set_predicate(0, 0); }};
+  if (name == "%is_explicit_cluster")
+    return {[](step& now) { now.set_predicate(0, now.warp->grid->request.shape.has_clusters() ? all_lanes : 0); }};
   if (name.size() < 2 || name.back() == '.') return {};
   std::int64_t axis = 0;
   if (name[name.size() - 2] == '.' && name.back() >= 'x' && name.back() <= 'z') {

@@ -27,6 +27,7 @@ enum class error {
   invalid_configuration,
   too_many_registers,
   cooperative_launch_too_large,
+  invalid_cluster_size,
   // Stream capture.
   capture_unsupported,
   capture_invalidated,

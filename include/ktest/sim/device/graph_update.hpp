@@ -85,6 +85,12 @@ inline update_result compare(const graph& before, const graph& after) {
 inline void set_parameters(node& changed, work what) {
   require(what.kind == changed.what.kind && !what.manages_memory());
   what.launched.request.shape.cooperative = changed.what.launched.request.shape.cooperative;
+  if (core::launch_shape& shape = what.launched.request.shape; !shape.has_clusters() &&
+                                                               changed.what.launched.request.shape.has_clusters() &&
+                                                               !changed.what.launched.code->clusters.has_required()) {
+    shape.cluster = changed.what.launched.request.shape.cluster;
+    what.launched.request.resident_groups = what.launched.code->check_launch(shape);
+  }
   what.launched.may_overlap = changed.what.launched.may_overlap;
   what.origin = changed.what.origin;
   changed.what = std::move(what);

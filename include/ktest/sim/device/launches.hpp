@@ -21,8 +21,9 @@ namespace ktest::detail::sim::device {
 [[nodiscard]] inline kernel_work prepare_launch(call& now, const void* key, const core::launch_shape& shape,
                                                 void** arguments) {
   kernel_work result{kernel_at(now, key), key, {shape, {}}};
-  result.request.resident_groups = result.code->check_launch(shape);
   const kernel& code = result.code->code();
+  result.code->clusters.count_in_blocks(result.request.shape, code);
+  result.request.resident_groups = result.code->check_launch(result.request.shape);
   result.request.parameters.resize(code.parameter_bytes);
   for (std::size_t index = 0; index < code.parameters.size(); ++index) {
     require(arguments != nullptr && arguments[index] != nullptr);

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include <ktest/binary/common/kernel_name.hpp>
 #include <ktest/core/shape.hpp>
+#include <ktest/sim/device/cluster_limits.hpp>
 #include <ktest/sim/device/code_source.hpp>
 #include <ktest/sim/device/handles.hpp>
 
@@ -38,11 +38,13 @@ class loaded_kernel {
  public:
   loaded_kernel(std::shared_ptr<loaded_module> home, const kernel& code, const device_model& model)
       : max_dynamic_shared_bytes(model.shared_bytes - std::min(code.static_shared_bytes, model.shared_bytes)),
+        clusters(code, model),
         home_(std::move(home)),
         code_(code),
         model_(model) {}
 
   std::size_t max_dynamic_shared_bytes;
+  cluster_limits clusters;
   attachment front_end;
 
   [[nodiscard]] const kernel& code() const { return code_; }
@@ -75,8 +77,22 @@ class loaded_kernel {
     return std::min(share - model_.reserved_shared_bytes - code_.static_shared_bytes, max_dynamic_shared_bytes);
   }
 
-  /// Throws if a GPU would refuse the launch. Returns how many of its blocks the whole device holds at once.
-  [[nodiscard]] std::size_t check_launch(const core::launch_shape& shape) {
+  /// The most blocks that a cluster of this launch can have.
+  [[nodiscard]] int max_cluster_size(const core::launch_shape& shape) {
+    if (clusters.has_required()) return static_cast<int>(volume_of(clusters.required));
+    return static_cast<int>(std::min(clusters.most_blocks(), resident_blocks(shape)));
+  }
+
+  /// How many clusters of this launch the device holds at once. Its multiprocessors count as one pool.
+  [[nodiscard]] int max_active_clusters(core::launch_shape shape) {
+    clusters.complete(shape);
+    require(shape.has_clusters(), error::invalid_cluster_size);
+    return static_cast<int>(resident_blocks(shape) / volume_of(shape.cluster));
+  }
+
+  /// Throws if a GPU would refuse the launch. Returns how many of its blocks the whole device holds at once. The shape
+  /// gets the kernel's required cluster.
+  [[nodiscard]] std::size_t check_launch(core::launch_shape& shape) {
     const core::extent block = shape.group;
     const int most = model_.max_block_size;
     require(is_within(shape.grid, device_model::max_grid) &&
@@ -84,8 +100,7 @@ class loaded_kernel {
             error::invalid_configuration);
     const int threads = static_cast<int>(block.x * block.y * block.z);
 
-    if (code_.needs_clusters)
-      throw unsupported_feature("clusters, which " + binary::reported_name(code_.name) + " needs");
+    clusters.complete(shape);
     const auto [x, y, z] = code_.required_threads;
     const auto equals = [](std::uint64_t required, long long size) {
       return required == static_cast<std::uint64_t>(size);
@@ -99,6 +114,11 @@ class loaded_kernel {
     const auto on_device = [&](int each) { return static_cast<std::size_t>(each) * model_.multiprocessors; };
     const std::size_t resident = on_device(occupancy_with(0, threads, shape.shared_bytes));
     require(resident != 0);
+    if (const core::extent each = shape.cluster; shape.has_clusters()) {
+      require(shape.grid.x % each.x == 0 && shape.grid.y % each.y == 0 && shape.grid.z % each.z == 0 &&
+                  static_cast<std::size_t>(volume_of(each)) <= resident,
+              error::invalid_cluster_size);
+    }
     if (!shape.cooperative) return resident;
     const auto blocks = static_cast<std::size_t>(shape.grid.x * shape.grid.y * shape.grid.z);
     const int at_worst = occupancy_with(device_model::max_registers_per_thread, threads, shape.shared_bytes);
@@ -110,6 +130,13 @@ class loaded_kernel {
  private:
   [[nodiscard]] static bool is_within(core::extent size, const std::array<int, 3>& most) {
     return size.x >= 1 && size.y >= 1 && size.z >= 1 && size.x <= most[0] && size.y <= most[1] && size.z <= most[2];
+  }
+
+  [[nodiscard]] long long resident_blocks(const core::launch_shape& shape) {
+    const int most = model_.max_block_size;
+    require(is_within(shape.group, {most, most, device_model::max_block_depth}));
+    const int on_each = occupancy(static_cast<int>(volume_of(shape.group)), shape.shared_bytes);
+    return static_cast<long long>(on_each) * model_.multiprocessors;
   }
 
   /// By .maxntid or .reqntid; 0 without them.

@@ -39,6 +39,8 @@ struct device_model {
   /// Whether the host may access managed memory while a kernel runs.
   [[nodiscard]] constexpr bool has_concurrent_managed_access() const { return !is_integrated; }
 
+  [[nodiscard]] constexpr bool has_clusters() const { return architecture >= 90; }
+
   [[nodiscard]] binary::nvidia::multiprocessor multiprocessor() const {
     return {architecture, threads_per_multiprocessor, blocks_per_multiprocessor, shared_bytes_per_multiprocessor,
             reserved_shared_bytes};

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <ktest/sim/execution/barriers.hpp>
+#include <ktest/sim/execution/cluster_barrier.hpp>
 #include <ktest/sim/execution/failures.hpp>
 #include <ktest/sim/execution/warp_sync.hpp>
 #include <ktest/sim/instructions/table.hpp>
@@ -68,12 +69,17 @@ inline void exit_lanes(warp_state& warp, std::size_t index) {
   warp.live &= ~gone;
   if (warp.live != 0) {
     complete_warp_syncs(warp);
+    use_cluster_barrier_if_complete(warp);
     return arrive_if_complete(warp);
   }
   block_state& block = *warp.block;
   block.live_warps &= ~(1U << warp.index);
   for (const int id : lanes_of{block.open_barriers})
     complete_if_all_arrived(*warp.grid, block, static_cast<unsigned>(id));
+  complete_if_all_arrived(*warp.grid, *block.cluster);
+  if (block.live_warps != 0) return;
+  --block.cluster->live_blocks;
+  announce(*warp.grid, events::block_exit{block});
 }
 
 /// The path must be at `now.instruction`. Lanes whose guard is false skip it.
@@ -90,6 +96,9 @@ inline void transfer_control(warp_state& warp, std::size_t index, const step& no
       check_barrier_operands(now);
       lanes.state = path::status::at_barrier;
       return arrive_if_complete(warp);
+    case control_flow::cluster_barrier:
+      lanes.state = path::status::at_cluster_barrier;
+      return use_cluster_barrier_if_complete(warp);
     default: lanes.state = path::status::at_warp_sync; return complete_warp_syncs(warp);
   }
 }

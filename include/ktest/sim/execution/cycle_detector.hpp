@@ -10,19 +10,24 @@
 
 namespace ktest::detail::sim::execution {
 
-/// A hash of everything, apart from memory, that decides what these blocks do next.
-[[nodiscard]] inline std::uint64_t fingerprint(const block_list& blocks) {
-  state_hash state;
-  for (const std::unique_ptr<block_state>& each : blocks) {
-    state.add(each->barriers.data(), sizeof each->barriers);
-    state.add(each->passes);
-    for (const warp_state& warp : each->warps) {
-      state.add(warp.long_slices);
-      for (const path& lanes : warp.paths) state.add(lanes);
-      for (const std::unique_ptr<call_frame>& call : warp.frames) {
-        if (call->lanes != 0) state.add(*call);
-      }
+inline void add_block(state_hash& state, const block_state& block) {
+  state.add(block.barriers.data(), sizeof block.barriers);
+  state.add(block.passes);
+  state.add(std::uint64_t{block.cluster_arrivals} << 32 | block.cluster_passes);
+  for (const warp_state& warp : block.warps) {
+    state.add(warp.long_slices);
+    for (const path& lanes : warp.paths) state.add(lanes);
+    for (const std::unique_ptr<call_frame>& call : warp.frames) {
+      if (call->lanes != 0) state.add(*call);
     }
+  }
+}
+
+/// A hash of everything, apart from memory, that decides what these clusters do next.
+[[nodiscard]] inline std::uint64_t fingerprint(const cluster_list& clusters) {
+  state_hash state;
+  for (const std::unique_ptr<cluster_state>& each : clusters) {
+    for (const std::unique_ptr<block_state>& block : each->blocks) add_block(state, *block);
   }
   return state.value;
 }
@@ -49,12 +54,12 @@ class cycle_detector {
   }
 
   /// Call it after each round, in which every block has had a time slice.
-  [[nodiscard]] bool repeats(const block_list& blocks) {
+  [[nodiscard]] bool repeats(const cluster_list& clusters) {
     ++since_checkpoint_;
     if (is_watching()) {
       if (since_checkpoint_ < period_) return false;
       proven_period_ = std::exchange(period_, 0);
-      const bool is_proven = writes_.shows_no_change() && fingerprint(blocks) == checkpoint_;
+      const bool is_proven = writes_.shows_no_change() && fingerprint(clusters) == checkpoint_;
       writes_.close();
       has_checkpoint_ = false;
       return is_proven;
@@ -63,10 +68,10 @@ class cycle_detector {
     if (++rounds_ < first_checkpoint) {
       has_checkpoint_ = false;
     } else if ((rounds_ & (rounds_ - 1)) == 0) {
-      checkpoint_ = fingerprint(blocks);
+      checkpoint_ = fingerprint(clusters);
       has_checkpoint_ = true;
       since_checkpoint_ = 0;
-    } else if (has_checkpoint_ && since_checkpoint_ <= longest_period && fingerprint(blocks) == checkpoint_) {
+    } else if (has_checkpoint_ && since_checkpoint_ <= longest_period && fingerprint(clusters) == checkpoint_) {
       proven_period_ = since_checkpoint_;
       check_again();
     }

@@ -11,7 +11,7 @@ namespace ktest::detail::sim::execution {
 
 using namespace model;
 
-using block_list = std::vector<std::unique_ptr<block_state>>;
+using cluster_list = std::vector<std::unique_ptr<cluster_state>>;
 
 /// For an indirect call of an address that is no device function with a body. Throws `lane_fault`.
 [[noreturn]] void stop_at_bad_call(int lane, std::uint64_t address, const function* callee);
@@ -24,7 +24,7 @@ using block_list = std::vector<std::unique_ptr<block_state>>;
 [[nodiscard]] std::shared_ptr<const fault> current_fault();
 
 /// Where the threads stand and what they wait for, in a deadlocked grid or in one that is taking too long.
-[[nodiscard]] finding describe_threads(const grid_state& grid, const block_list& blocks, std::uint64_t not_started,
-                                       bool is_proven);
+[[nodiscard]] finding describe_threads(const grid_state& grid, const cluster_list& clusters,
+                                       std::uint64_t clusters_not_started, bool is_proven);
 
 }  // namespace ktest::detail::sim::execution

@@ -74,8 +74,9 @@ struct waiting_place {
   [[nodiscard]] lane_mask absent_from(warp_state& other) const {
     lane_mask absent = other.live;
     for (const path& lanes : other.paths) {
-      const bool is_alike =
-          first.state == path::status::at_warp_sync ? can_sync_with(first, lanes) : lanes.state == first.state;
+      const bool is_alike = first.state == path::status::at_warp_sync
+                                ? can_sync_with(first, lanes)
+                                : lanes.state == first.state && is_cluster_wait(lanes) == is_cluster_wait(first);
       for (const int lane : lanes_of{is_alike ? lanes.lanes : 0}) {
         if (barrier_or_mask(other, lanes, lane) == facts.barrier_or_mask) absent &= ~lane_bit[lane];
       }
@@ -87,7 +88,8 @@ struct waiting_place {
     const std::uint32_t offset = facts.barrier_or_mask;
     for (const shared_variable& each : first_warp->grid->shared_variables) {
       if (each.offset <= offset)
-        facts.mbarrier_place = {0, name_of(each), static_cast<std::int64_t>(offset - each.offset)};
+        facts.mbarrier_place = {0, name_of(*first_warp->grid, each, first_warp->block->cluster_rank),
+                                static_cast<std::int64_t>(offset - each.offset)};
     }
     const auto state = read_bytes<mbarrier>(first_warp->block->shared.data() + offset);
     facts.phase = state.phase;
@@ -96,10 +98,25 @@ struct waiting_place {
     facts.pending_bytes = state.pending_bytes();
   }
 
+  void describe_cluster_barrier() {
+    facts.why = waiting_threads::reason::cluster_barrier;
+    block_state& own = *first_warp->block;
+    facts.awaited[first_warp->index] = absent_from(*first_warp);
+    if (!first_warp->is_at_barrier) return;  // its own lanes hold it up
+    for (const warp_state& other : own.warps) {
+      if ((own.cluster_arrivals >> other.index & 1) == 0) facts.awaited[other.index] = other.live;
+    }
+    for (const std::unique_ptr<block_state>& other : own.cluster->blocks) {
+      if (other.get() != &own && (other->live_warps & ~other->cluster_arrivals) != 0)
+        facts.awaited_blocks |= 1U << other->cluster_rank;
+    }
+  }
+
   /// Fills in what the threads wait for.
   void finish() {
     facts.first = action_of(*first_warp, first_lane(first.lanes), *first.frame, *first.pc);
     if (facts.why == waiting_threads::reason::mbarrier) return describe_mbarrier();
+    if (first.state == path::status::at_cluster_barrier) return describe_cluster_barrier();
     if (first.state < path::status::at_warp_sync) return;
     facts.awaited[first_warp->index] = absent_from(*first_warp);
     if (first.state == path::status::at_warp_sync) {
@@ -139,12 +156,15 @@ inline void add_waiting_lane(std::vector<waiting_place>& places, warp_state& war
   places.back().add(warp, lane);
 }
 
-finding describe_threads(const grid_state& grid, const block_list& blocks, std::uint64_t not_started, bool is_proven) {
+finding describe_threads(const grid_state& grid, const cluster_list& clusters, std::uint64_t clusters_not_started,
+                         bool is_proven) {
   constexpr std::size_t most_listed = 12;
   std::vector<waiting_place> places;
-  for (const std::unique_ptr<block_state>& block : blocks) {
-    for (warp_state& warp : block->warps) {
-      for (const int lane : lanes_of{warp.live}) add_waiting_lane(places, warp, lane);
+  for (const std::unique_ptr<cluster_state>& cluster : clusters) {
+    for (const std::unique_ptr<block_state>& block : cluster->blocks) {
+      for (warp_state& warp : block->warps) {
+        for (const int lane : lanes_of{warp.live}) add_waiting_lane(places, warp, lane);
+      }
     }
   }
   finding result{finding_kind::deadlock, ""};
@@ -155,8 +175,8 @@ finding describe_threads(const grid_state& grid, const block_list& blocks, std::
     result.waits.push_back(places[index].facts);
   }
   result.unlisted_waits = places.size() - result.waits.size();
-  result.resident_blocks = blocks.size();
-  result.blocks_not_started = not_started;
+  result.resident_blocks = clusters.size() * cluster_size(grid);
+  result.blocks_not_started = clusters_not_started * cluster_size(grid);
   return result;
 }
 

@@ -1,7 +1,8 @@
 // Decides which blocks of a grid are resident, and runs them.
 //
 // Blocks run one after another, so a grid of any size needs the memory of one block. More blocks are started only when
-// the resident ones seem to wait for something, up to as many as the device could hold.
+// the resident ones seem to wait for something, up to as many as the device could hold. The blocks of a cluster
+// start and are retired together.
 #pragma once
 
 #include <algorithm>
@@ -24,8 +25,8 @@ class grid::runner {
       : state_{device, entry, std::move(request), device.asked, ++device.grids, next_schedule_key(device, entry)},
         observers_(start_observers(state_)),
         cycles_(state_.writes),
-        block_count_(volume(state_.request.shape.grid)),
-        order_(state_.settings.seed, state_.schedule_key, block_count_, state_.request.resident_groups) {
+        cluster_count_(cluster_count(state_)),
+        order_(state_.settings.seed, state_.schedule_key, cluster_count_, resident_clusters(state_)) {
     state_.observers = observers_.get();
     runs_in_parallel_ = can_run_in_parallel(state_);
   }
@@ -55,7 +56,7 @@ class grid::runner {
 
   [[nodiscard]] const fault& failure() const { return *failure_; }
   [[nodiscard]] finding describe(bool is_proven) const {
-    return describe_threads(state_, resident_, block_count_ - next_block_, is_proven);
+    return describe_threads(state_, resident_, cluster_count_ - next_cluster_, is_proven);
   }
 
  private:
@@ -122,22 +123,22 @@ class grid::runner {
 
   /// Starts the blocks that run even if none waits. Whether any block is left to run.
   bool fill() {
-    if (runs_in_parallel_ && resident_.empty() && block_count_ - next_block_ > 1 &&
-        state_.request.resident_groups > 1) {
-      next_block_ = parallel_blocks(state_, next_block_, block_count_).run(resident_);
+    if (runs_in_parallel_ && resident_.empty() && cluster_count_ - next_cluster_ > 1 && resident_clusters(state_) > 1) {
+      next_cluster_ = parallel_blocks(state_, next_cluster_, cluster_count_).run(resident_);
       cycles_.forget();
     }
     if (const std::size_t least = order_.least_resident(); resident_.size() < least) admit(least - resident_.size());
     return !resident_.empty();
   }
 
-  /// Gives each resident block a time slice, and retires those that finish. Returns the highest wait state of the rest.
+  /// Gives each resident cluster a time slice, and retires those that finish. Returns the highest wait state of the
+  /// rest.
   wait_state run_round() {
     wait_state most = wait_state::working;
     std::size_t kept = 0;
-    for (std::unique_ptr<block_state>& each : resident_) {
+    for (std::unique_ptr<cluster_state>& each : resident_) {
       const wait_state seen = run_time_slice(*each);
-      if (each->live_warps != 0) {
+      if (each->live_blocks != 0) {
         most = std::max(most, seen);
         std::swap(resident_[kept++], each);
         continue;
@@ -148,15 +149,15 @@ class grid::runner {
     return most;
   }
 
-  /// Starts up to `wanted` more blocks. False if none was left, or the device had no room.
+  /// Starts up to `wanted` more clusters. False if none was left, or the device had no room.
   bool admit(std::size_t wanted) {
     const std::size_t before = resident_.size();
-    const std::size_t most = std::min(before + wanted, std::max<std::size_t>(state_.request.resident_groups, 1));
-    for (; resident_.size() < most && next_block_ < block_count_; ++next_block_) {
-      if (spare_.empty()) spare_.push_back(make_block(state_));
+    const std::size_t most = std::min(before + wanted, resident_clusters(state_));
+    for (; resident_.size() < most && next_cluster_ < cluster_count_; ++next_cluster_) {
+      if (spare_.empty()) spare_.push_back(make_cluster(state_));
       resident_.push_back(std::move(spare_.back()));
       spare_.pop_back();
-      start_block(state_, *resident_.back(), order_.rank_at(next_block_));
+      start_cluster(state_, *resident_.back(), order_.rank_at(next_cluster_));
     }
     if (resident_.size() != before) cycles_.forget();
     return resident_.size() != before;
@@ -165,14 +166,14 @@ class grid::runner {
   grid_state state_;
   std::shared_ptr<launch_observers> observers_;
   cycle_detector cycles_;
-  std::uint64_t block_count_;
+  std::uint64_t cluster_count_;
   block_order order_;
   bool runs_in_parallel_;
-  std::uint64_t next_block_ = 0;
+  std::uint64_t next_cluster_ = 0;
   std::uint64_t quiet_rounds_ = 0;  // since a block last finished
   bool has_repeated_ = false;
-  block_list resident_;
-  block_list spare_;
+  cluster_list resident_;
+  cluster_list spare_;
   std::shared_ptr<const fault> failure_;
 };
 

@@ -2,6 +2,7 @@
 //
 // Each thread has its own `grid_state`, and takes a few more blocks whenever it has finished its own. If the blocks of
 // all threads are waiting, they go back to the launching thread, which can start more blocks and prove a deadlock.
+// The blocks of a cluster stay on one thread.
 #pragma once
 
 #include <algorithm>
@@ -31,23 +32,23 @@ namespace ktest::detail::sim::execution {
 
 class parallel_blocks {
  public:
-  parallel_blocks(grid_state& launched, std::uint64_t next_block, std::uint64_t block_count)
-      : grid_(launched), block_count_(block_count), next_block_(next_block) {
+  parallel_blocks(grid_state& launched, std::uint64_t next_cluster, std::uint64_t cluster_count)
+      : grid_(launched), cluster_count_(cluster_count), next_cluster_(next_cluster) {
     for (function* const each : launched.kernel.functions) {
       if (each->is_defined()) static_cast<void>(instructions::decoded(*each));  // decoding is not thread-safe
     }
-    const std::uint64_t count = std::min<std::uint64_t>(
-        {launched.settings.threads, launched.request.resident_groups, block_count - next_block});
+    const std::uint64_t count =
+        std::min<std::uint64_t>({launched.settings.threads, resident_clusters(launched), cluster_count - next_cluster});
     while (workers_.size() < count) workers_.emplace_back(launched);
     // The device must be able to hold all unfinished blocks, and the threads' last batches should end together.
     const std::uint64_t share =
-        std::min<std::uint64_t>(launched.request.resident_groups, (block_count - next_block) / 16);
+        std::min<std::uint64_t>(resident_clusters(launched), (cluster_count - next_cluster) / 16);
     widest_batch_ = std::clamp<std::uint64_t>(share / count, 1, 32);
   }
 
-  /// Appends the blocks that have started but not finished, and returns the rank of the first that has not started.
+  /// Appends the clusters that have started but not finished, and returns the rank of the first that has not started.
   /// Rethrows a block's fault.
-  [[nodiscard]] std::uint64_t run(block_list& unfinished) {
+  [[nodiscard]] std::uint64_t run(cluster_list& unfinished) {
     std::vector<std::thread> threads;
     threads.reserve(workers_.size());
     try {
@@ -64,22 +65,24 @@ class parallel_blocks {
       if (each.failure) std::rethrow_exception(each.failure);
     }
     for (worker& each : workers_) {
-      if (each.current && each.current->live_warps != 0) {
-        for (warp_state& moved : each.current->warps) moved.grid = &grid_;
+      if (each.current && each.current->live_blocks != 0) {
+        for (const std::unique_ptr<block_state>& block : each.current->blocks) {
+          for (warp_state& moved : block->warps) moved.grid = &grid_;
+        }
         unfinished.push_back(std::move(each.current));
       }
       for (; each.next < each.end; ++each.next)
-        start_block(grid_, *unfinished.emplace_back(make_block(grid_)), each.next);
+        start_cluster(grid_, *unfinished.emplace_back(make_cluster(grid_)), each.next);
     }
-    return std::min(next_block_.load(), block_count_);
+    return std::min(next_cluster_.load(), cluster_count_);
   }
 
  private:
   struct alignas(128) worker {
     grid_state state;
     std::uint64_t began;
-    std::unique_ptr<block_state> current;
-    std::uint64_t next = 0;  // the ranks of the blocks that it has taken but not started
+    std::unique_ptr<cluster_state> current;
+    std::uint64_t next = 0;  // the ranks of the clusters that it has taken but not started
     std::uint64_t end = 0;
     std::exception_ptr failure;
 
@@ -91,8 +94,8 @@ class parallel_blocks {
   };
 
   [[nodiscard]] bool take(worker& me, std::uint64_t batch) {
-    me.next = next_block_.fetch_add(batch);
-    me.end = std::min(me.next + batch, block_count_);
+    me.next = next_cluster_.fetch_add(batch);
+    me.end = std::min(me.next + batch, cluster_count_);
     return me.next < me.end;
   }
 
@@ -100,10 +103,10 @@ class parallel_blocks {
     ++at_work_;
     try {
       prepare(me.state);
-      me.current = make_block(me.state);
+      me.current = make_cluster(me.state);
       // Batches reduce contention on the counter, but would serialise blocks that wait for each other.
       for (std::uint64_t batch = 1; !is_over_ && (me.next < me.end || take(me, batch));) {
-        start_block(me.state, *me.current, me.next++);
+        start_cluster(me.state, *me.current, me.next++);
         batch = finish(*me.current) == wait_state::working ? std::min(batch + 1, widest_batch_) : 1;
       }
     } catch (...) {
@@ -113,9 +116,9 @@ class parallel_blocks {
     --at_work_;
   }
 
-  /// Runs a block to its end, and returns its highest wait state. A waiting block keeps trying while any other thread
+  /// Runs a cluster to its end, and returns its highest wait state. A waiting one keeps trying while any other thread
   /// makes progress, since that may be what it waits for.
-  wait_state finish(block_state& current) {
+  wait_state finish(cluster_state& current) {
     constexpr std::uint64_t polling_weight = 256;
     constexpr std::uint64_t most_suspicion = 256 * polling_weight;
     bool waits = false;
@@ -125,7 +128,7 @@ class parallel_blocks {
       if (is_asked_to_pause()) is_over_ = true;
       most = std::max(most, seen);
       suspicion += seen == wait_state::working ? 1 : polling_weight;
-      const bool leaves = current.live_warps == 0 || is_over_;
+      const bool leaves = current.live_blocks == 0 || is_over_;
       const bool waits_now = !leaves && (seen == wait_state::spinning || suspicion >= most_suspicion);
       if (std::exchange(waits, waits_now) != waits_now) at_work_ += waits ? -1 : 1;
       if (leaves) return most;
@@ -136,12 +139,12 @@ class parallel_blocks {
   }
 
   grid_state& grid_;
-  std::uint64_t block_count_;
+  std::uint64_t cluster_count_;
   std::uint64_t widest_batch_;
   std::deque<worker> workers_;
   std::atomic<int> at_work_{0};
   std::atomic<bool> is_over_{false};
-  alignas(128) std::atomic<std::uint64_t> next_block_;
+  alignas(128) std::atomic<std::uint64_t> next_cluster_;
 };
 
 }  // namespace ktest::detail::sim::execution

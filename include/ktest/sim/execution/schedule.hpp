@@ -51,8 +51,19 @@ struct schedule_style {
   return static_cast<unsigned>(((position * (key | 1) + (key >> 8)) ^ (key >> 16)) % 32);
 }
 
-/// The order in which blocks start. They are shuffled only within a batch that the device can hold at once: CUB's
-/// scans, like much other code, wait for blocks with a lower index, and every GPU has started those.
+/// The block of a cluster that comes at this position of a pass.
+[[nodiscard]] inline block_state& block_at_position(const cluster_state& cluster, std::uint64_t seed,
+                                                    std::size_t position) {
+  const block_state& first = *cluster.blocks.front();
+  const std::size_t count = cluster.blocks.size();
+  if (style_of(seed).order == direction::falling) position = count - 1 - position;
+  if (style_of(seed).order == direction::random)
+    position = (position + mixed(first.warps.front().grid->schedule_key, first.rank) % count) % count;
+  return *cluster.blocks[position];
+}
+
+/// The order in which blocks start, or whole clusters. They are shuffled only within a batch that the device can hold
+/// at once: CUB's scans, like much other code, wait for blocks with a lower index, and every GPU has started those.
 class block_order {
  public:
   block_order(std::uint64_t seed, std::uint64_t key, std::uint64_t blocks, std::size_t resident)

@@ -3,10 +3,12 @@
 
 #include <ktest/sim/instructions/family.hpp>
 #include <ktest/sim/instructions/memory/atomics.hpp>
+#include <ktest/sim/instructions/memory/cluster_addresses.hpp>
 #include <ktest/sim/instructions/memory/loads_and_stores.hpp>
 #include <ktest/sim/instructions/sync/async_copies.hpp>
 #include <ktest/sim/instructions/sync/barriers.hpp>
 #include <ktest/sim/instructions/sync/collectives.hpp>
+#include <ktest/sim/instructions/sync/remote_stores.hpp>
 #include <ktest/sim/instructions/texture/surfaces.hpp>
 #include <ktest/sim/instructions/texture/textures.hpp>
 
@@ -14,6 +16,7 @@ namespace ktest::detail::sim::instructions {
 
 void add_memory_families(family_list& all) {
   all.add("Memory", memory::memory_instructions);
+  all.add("Distributed shared memory", memory::cluster_instructions);
   all.add("Atomics", memory::atomic_instructions);
   all.add("Asynchronous copies", sync::copy_instructions);
   all.add("Barriers", sync::barrier_instructions);

@@ -29,13 +29,23 @@ namespace ktest::detail::sim::memory {
 /// The addresses of functions start here, with a window for each program.
 inline constexpr std::uint64_t first_code_window = std::uint64_t{0x8100} << 32;
 
-// Nothing in a window lies at offset 0, and shared variables lie far apart, so that an overrun hits no neighbour.
+// Nothing in a window lies at offset 0.
 inline constexpr std::uint64_t first_local_address = 0x1000;
 inline constexpr std::uint64_t first_parameter_address = 0x1000;
-inline constexpr std::uint64_t reserved_shared_address = 0x8000;  // cooperative groups' scratch, from sm_80 on
-inline constexpr std::uint64_t reserved_shared_bytes = 1024;
-inline constexpr std::uint64_t dynamic_shared_address = 0x20000;
-inline constexpr std::uint64_t first_static_shared_address = 0x80000;
-inline constexpr std::uint64_t shared_gap = 0x8000;
+
+inline constexpr std::uint64_t reserved_shared_bytes = 1024;  // cooperative groups' scratch, from sm_80 on
+
+/// As on a GPU, the top byte of a 32-bit shared address is the rank of a block in its cluster.
+inline constexpr std::uint32_t shared_bytes_of_block = 1 << 24;
+
+[[nodiscard]] constexpr std::uint32_t cluster_rank_in(std::uint64_t shared_address) {
+  return static_cast<std::uint32_t>(shared_address) / shared_bytes_of_block;
+}
+
+/// The same place in another block of the cluster, as `mapa` computes it. The address may be generic.
+[[nodiscard]] constexpr std::uint64_t shared_address_in(std::uint32_t cluster_rank, std::uint64_t address) {
+  return (address & ~std::uint64_t{0xFF000000}) |
+         std::uint64_t{cluster_rank < 0xFF ? cluster_rank : 0xFF} * shared_bytes_of_block;
+}
 
 }  // namespace ktest::detail::sim::memory

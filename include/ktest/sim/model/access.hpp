@@ -13,6 +13,7 @@ namespace ktest::detail::sim::model {
 struct access_target : region {
   std::uint64_t lane_stride = 0;  // between two lanes' copies of local memory; 0 for other memory
   bool is_read_only = false;
+  std::uint8_t peer = 0;             // of another block's shared memory: 1 plus that block's rank in the cluster
   std::uint32_t variable = 0;        // of shared memory: the index in the grid's `shared_variables`
   const allocation* home = nullptr;  // of global memory
   std::uint64_t offset = 0;          // of `address`, in the shared variable, the allocation or a lane's local memory
@@ -26,6 +27,11 @@ struct access_target : region {
     offset += count;
   }
 };
+
+/// The block that a target in shared memory belongs to.
+[[nodiscard]] KTEST_DETAIL_INLINE block_state& owner_of(const warp_state& warp, const access_target& target) {
+  return target.peer == 0 ? *warp.block : *warp.block->cluster->blocks[target.peer - 1U];
+}
 
 /// Where each lane's bytes lie, counted from the target's `bytes`. In a warp-wide access the inactive lanes have valid
 /// offsets too, so that a loop can read for all 32.

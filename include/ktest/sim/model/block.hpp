@@ -43,17 +43,30 @@ struct mbarrier {
   }
 };
 
+struct cluster_state;
+
 struct block_state {
   std::uint32_t slot = 0;  // a small index that no other resident block has, for tools' own tables
-  std::uint64_t rank = 0;  // the linear blockIdx
+  std::uint64_t rank = 0;  // the linear blockIdx, except that the blocks of a cluster have consecutive ranks
   index3 id{};
+  cluster_state* cluster = nullptr;
+  std::uint32_t cluster_rank = 0;
+  std::uint32_t shared_base = 0;  // of its own shared addresses
   std::vector<warp_state> warps{};
   std::uint32_t live_warps = 0;  // a bit for each
   std::vector<std::byte> shared{};
   std::array<barrier_state, 16> barriers{};
   std::uint32_t open_barriers = 0;  // a bit for each at which a warp has arrived
   unsigned passes = 0;              // over its warps, counted while a seeded schedule varies their order
+  // A bit for each warp.
+  std::uint32_t cluster_arrivals = 0;  // it has arrived in the current phase of the cluster's barrier
+  std::uint32_t cluster_passes = 0;    // the phase in which it arrived is complete, and it has not waited for that yet
 };
+
+/// The shared address of a place that is given without the block's rank, as in a wgmma descriptor.
+[[nodiscard]] inline std::uint64_t own_shared_address(const block_state& block, std::uint64_t offset) {
+  return block.shared_base + offset;
+}
 
 // A barrier instruction has these operands: the barrier's id, its thread count or 0, and for bar.red a predicate and
 // a result. Its `modes::operation` is a `barrier_mode`.

@@ -23,8 +23,14 @@ struct launch_pause {
   bool has_ended;
 };
 
-/// Comes before any other event of the block. A `block_state` and its slot are reused for later blocks.
+/// Comes before any other event of the block, and before any block of its cluster runs. A `block_state` and its slot
+/// are reused for later blocks.
 struct block_start {
+  block_state& block;
+};
+
+/// The block's last thread has exited. Other blocks of its cluster may go on.
+struct block_exit {
   block_state& block;
 };
 
@@ -181,6 +187,21 @@ struct barrier_release {
   unsigned id;
 };
 
+/// All live lanes of a warp are at barrier.cluster.arrive. The block's state does not count the warp yet.
+struct cluster_arrival {
+  warp_state& warp;
+};
+
+/// All live warps of a cluster have arrived at its barrier.
+struct cluster_release {
+  cluster_state& cluster;
+};
+
+/// A warp is about to go on from barrier.cluster.wait.
+struct cluster_wait {
+  warp_state& warp;
+};
+
 struct fence {
   const step& now;
 };
@@ -208,7 +229,7 @@ struct mbarrier_access {
   enum class kind : std::uint8_t { initialisation, invalidation, other };
   const step& now;
   int lane;
-  const void* mbarrier;  // identifies it among those of all resident blocks
+  const void* mbarrier;  // its bytes, which may be in another block of the cluster
   kind what;
   std::uint64_t arrivals = 0;  // that the operation makes, or that an initialisation expects
   std::uint64_t pending = 0;   // before the operation
@@ -219,7 +240,7 @@ struct mbarrier_use {
 
   const step& now;
   int lane;
-  const void* mbarrier;  // identifies it within the block
+  const void* mbarrier;
   kind what;
   std::uint16_t agent = agents::thread;  // that arrives
   bool is_relaxed = false;               // the arrival is no release, or the wait no acquire

@@ -56,8 +56,10 @@ enum class address_error : std::uint8_t {
   misaligned,
   not_global,
   read_only,
+  other_block,
   // It is near none.
   no_shared_memory,
+  no_such_block,
   null_pointer,
   far_from_allocations,
   not_device_memory,
@@ -89,6 +91,10 @@ enum class remedy : std::uint8_t {
   coherent_load,
   same_size,
   atomics_for_volatile,
+  cluster_barrier,
+  wait_for_start,
+  wait_before_exit,
+  expected_bytes,
 };
 
 /// A bit for each remedy that some occurrence of a race needs.
@@ -110,7 +116,7 @@ using thread_set = std::array<std::uint32_t, 32>;
 
 /// All threads of a grid that wait at one place for the same thing.
 struct waiting_threads {
-  enum class reason : std::uint8_t { loop, barrier, warp_sync, whole_warp, mbarrier };
+  enum class reason : std::uint8_t { loop, barrier, warp_sync, whole_warp, mbarrier, cluster_barrier };
 
   reason why = reason::loop;
   std::uint32_t barrier_or_mask = 0;
@@ -127,6 +133,7 @@ struct waiting_threads {
   std::uint32_t phase = 0;  // its parity
   std::uint32_t pending_arrivals = 0;
   std::int32_t pending_bytes = 0;
+  std::uint32_t awaited_blocks = 0;  // of a cluster's barrier: a bit for each rank
 };
 
 /// One of two operations that nothing orders: a kernel, a copy or the like, or an access by the host.

@@ -131,9 +131,12 @@ bool site_table::is_in_loop(site_number number) const {
   return false;
 }
 
-std::string name_of(const shared_variable& variable) {
-  if (variable.declared != nullptr) return "the shared variable " + source_name(variable.declared->name);
-  return variable.address == dynamic_shared_address ? "the dynamic shared memory" : "the reserved shared memory";
+std::string name_of(const grid_state& grid, const shared_variable& variable, std::uint32_t cluster_rank) {
+  const std::string owner =
+      has_distributed_memory(grid) ? " in rank " + std::to_string(cluster_rank) + " of the cluster" : "";
+  if (variable.declared != nullptr) return "the shared variable " + source_name(variable.declared->name) + owner;
+  return (&variable == grid.shared_variables.data() ? "the reserved shared memory" : "the dynamic shared memory") +
+         owner;
 }
 
 }  // namespace ktest::detail::sim::model

@@ -1,6 +1,7 @@
 // The state that all blocks of one launch share, and how a thread ends its kernel with an error.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <mutex>
@@ -8,7 +9,7 @@
 
 #include <ktest/sim/memory/windows.hpp>
 #include <ktest/sim/memory/write_log.hpp>
-#include <ktest/sim/model/block.hpp>
+#include <ktest/sim/model/cluster.hpp>
 #include <ktest/sim/model/kernel.hpp>
 #include <ktest/sim/model/launch.hpp>
 
@@ -21,7 +22,7 @@ struct shared_variable {
   std::uint64_t address;
   std::uint64_t size;
   std::uint64_t offset;
-  const symbol* declared;  // null for dynamic and reserved shared memory
+  const symbol* declared;  // null for the reserved memory, which comes first, and for the dynamic memory
 };
 
 /// threadIdx of each lane of a warp, axis by axis.
@@ -64,11 +65,37 @@ struct grid_state {
   return static_cast<std::uint64_t>(axis == 0 ? size.x : axis == 1 ? size.y : size.z);
 }
 
-[[nodiscard]] inline index3 block_index(const grid_state& grid, std::uint64_t rank) {
-  const std::uint64_t width = along(grid.request.shape.grid, 0);
-  const std::uint64_t height = along(grid.request.shape.grid, 1);
+/// In blocks.
+[[nodiscard]] inline std::uint64_t cluster_along(const grid_state& grid, int axis) {
+  return std::max<std::uint64_t>(along(grid.request.shape.cluster, axis), 1);
+}
+
+[[nodiscard]] inline std::uint64_t clusters_along(const grid_state& grid, int axis) {
+  return along(grid.request.shape.grid, axis) / cluster_along(grid, axis);
+}
+
+[[nodiscard]] inline std::uint32_t cluster_size(const grid_state& grid) {
+  return static_cast<std::uint32_t>(cluster_along(grid, 0) * cluster_along(grid, 1) * cluster_along(grid, 2));
+}
+
+/// Whether a block may access the shared memory of another.
+[[nodiscard]] inline bool has_distributed_memory(const grid_state& grid) {
+  return grid.kernel.addresses_cluster && cluster_size(grid) > 1;
+}
+
+[[nodiscard]] inline index3 index_within(std::uint64_t rank, std::uint64_t width, std::uint64_t height) {
   return {static_cast<std::uint32_t>(rank % width), static_cast<std::uint32_t>(rank / width % height),
           static_cast<std::uint32_t>(rank / width / height)};
+}
+
+[[nodiscard]] inline index3 block_index(const grid_state& grid, std::uint64_t rank) {
+  const core::launch_shape& shape = grid.request.shape;
+  if (!shape.has_clusters()) return index_within(rank, along(shape.grid, 0), along(shape.grid, 1));
+  const index3 cluster = index_within(rank / cluster_size(grid), clusters_along(grid, 0), clusters_along(grid, 1));
+  index3 id = index_within(rank % cluster_size(grid), cluster_along(grid, 0), cluster_along(grid, 1));
+  for (unsigned axis = 0; axis < 3; ++axis)
+    id[axis] += cluster[axis] * static_cast<std::uint32_t>(cluster_along(grid, static_cast<int>(axis)));
+  return id;
 }
 
 [[nodiscard]] inline index3 thread_index(const grid_state& grid, unsigned warp, int lane) {

@@ -48,7 +48,7 @@ struct modes {
 };
 
 enum class ordering : std::uint8_t { weak, relaxed, acquire, release, acquire_release, sequential };
-enum class memory_scope : std::uint8_t { block, device, system };
+enum class memory_scope : std::uint8_t { block, cluster, device, system };
 
 /// How an instruction accesses memory, or what a fence orders.
 struct access_kind {
@@ -64,6 +64,7 @@ struct access_kind {
   bool is_non_coherent = false;   // ld.global.nc
   bool compares = false;          // atom.cas; up to 64 bits, operand 2 is the expected value
   std::uint8_t atomic_bytes = 0;  // of one element of an atomic, or of a scalar atomic load or store; otherwise 0
+  bool stays_in_block = false;    // .shared::cta, which cannot reach the shared memory of another block
 };
 
 /// How the bits of an instruction's results depend on the bits of its sources.
@@ -103,6 +104,7 @@ enum class control_flow : std::uint8_t {
   warp_sync,   // the lanes wait for all of their member mask, and then the handler runs: shfl.sync, vote.sync
   whole_warp,  // the lanes wait for the whole warp, and then the handler runs once: mma, ldmatrix
   barrier,
+  cluster_barrier,
 };
 
 struct step;

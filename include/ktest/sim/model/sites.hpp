@@ -80,7 +80,7 @@ class site_table {
 /// A lane of the warp at an instruction, with its backtrace.
 [[nodiscard]] thread_action action_of(const warp_state& warp, int lane, const call_frame& frame, const instruction& at);
 
-/// "the shared variable sums"
-[[nodiscard]] std::string name_of(const shared_variable& variable);
+/// "the shared variable sums", and with distributed shared memory " in rank 1 of the cluster".
+[[nodiscard]] std::string name_of(const grid_state& grid, const shared_variable& variable, std::uint32_t cluster_rank);
 
 }  // namespace ktest::detail::sim::model

@@ -22,9 +22,13 @@ namespace ktest::detail::sim::model {
 using memory::allocation;
 
 class site_table;
+struct kernel;
 struct linked_module;
 
 struct symbol {
+  /// Each kernel lays out shared memory in its own way, so the `address` of a shared variable is only a number.
+  static constexpr std::uint64_t dynamic_shared = 0;
+
   std::string_view name;
   const linked_module* home = nullptr;
   const ptx::definition* source = nullptr;  // null for a variable that is declared in a function's body
@@ -43,6 +47,7 @@ struct function {
       variables{};                      // declared in its body, by where their names stand in the text
   std::unique_ptr<code> decoded{};      // null until its first call
   std::shared_ptr<site_table> sites{};  // of a kernel; null until a tool asks for it
+  const kernel* as_kernel = nullptr;    // null until it is looked up as one
 
   [[nodiscard]] const ptx::definition& source() const { return *self->source; }
   [[nodiscard]] bool is_kernel() const { return source().what == ptx::definition::kind::kernel; }

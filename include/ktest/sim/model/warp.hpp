@@ -35,7 +35,7 @@ struct call_frame {
 
 /// Lanes that are at the same instruction of the same call. A converged warp has one path.
 struct path {
-  enum class status : std::uint8_t { runnable, yielded, at_warp_sync, at_barrier };
+  enum class status : std::uint8_t { runnable, yielded, at_warp_sync, at_barrier, at_cluster_barrier };
 
   const instruction* pc;
   call_frame* frame;
@@ -84,7 +84,7 @@ struct warp_state {
   bool is_over_budget = false;
   wait_state waiting = wait_state::working;  // in its last time slice
   unsigned long_slices = 0;                  // consecutive time slices in which one path kept others from running
-  bool is_at_barrier = false;
+  bool is_at_barrier = false;                // of its block or its cluster
   std::size_t instruction_limit = 0;  // if not 0, a seeded schedule ends the time slice after so many instructions
 
   // The operands of a shuffle, a vote or the like. Lanes may reach it through different instructions.

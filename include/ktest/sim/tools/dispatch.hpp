@@ -63,6 +63,7 @@ void announce(device_state& device, const Event& event) {
 
 template void deliver(launch_observers&, const events::launch_pause&);
 template void deliver(launch_observers&, const events::block_start&);
+template void deliver(launch_observers&, const events::block_exit&);
 template void deliver(launch_observers&, const events::function_entry&);
 template void deliver(launch_observers&, const events::call&);
 template void deliver(launch_observers&, const events::function_exit&);
@@ -78,6 +79,9 @@ template void deliver(launch_observers&, const events::warp_arrival&);
 template void deliver(launch_observers&, const events::warp_sync&);
 template void deliver(launch_observers&, const events::barrier_arrival&);
 template void deliver(launch_observers&, const events::barrier_release&);
+template void deliver(launch_observers&, const events::cluster_arrival&);
+template void deliver(launch_observers&, const events::cluster_release&);
+template void deliver(launch_observers&, const events::cluster_wait&);
 template void deliver(launch_observers&, const events::fence&);
 template void deliver(launch_observers&, const events::grid_dependency&);
 template void deliver(launch_observers&, const events::copy_group&);

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <iterator>
 
-#include <ktest/sim/api/cuda_driver/errors.hpp>
+#include <ktest/sim/api/cuda_driver/launches.hpp>
 #include <ktest/sim/api/cudart/kernels.hpp>
 
 namespace ktest::detail::sim::api::cuda_driver {
@@ -77,6 +77,16 @@ inline void get_best_block_size_with_flags(call& now, int* grid_size, int* block
                                            unsigned flags) {
   require_only(flags, CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE);
   get_best_block_size(now, grid_size, block_size, function, dynamic_bytes_for, dynamic_bytes, limit);
+}
+
+inline void get_max_cluster_size(call& now, int* size, const void* function, const CUlaunchConfig* config) {
+  const cudaLaunchConfig_t converted = runtime_config(config);
+  cudart::get_max_cluster_size(now, size, function, &converted);
+}
+
+inline void get_max_active_clusters(call& now, int* count, const void* function, const CUlaunchConfig* config) {
+  const cudaLaunchConfig_t converted = runtime_config(config);
+  cudart::get_max_active_clusters(now, count, function, &converted);
 }
 
 }  // namespace ktest::detail::sim::api::cuda_driver

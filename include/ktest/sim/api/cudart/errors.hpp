@@ -48,6 +48,7 @@ inline void require_only(unsigned long long flags, unsigned long long known) { r
     case error::no_code_for_device: return cudaErrorNoKernelImageForDevice;
     case error::too_many_registers: return cudaErrorLaunchOutOfResources;
     case error::cooperative_launch_too_large: return cudaErrorCooperativeLaunchTooLarge;
+    case error::invalid_cluster_size: return cudaErrorInvalidClusterSize;
     case error::capture_unsupported: return cudaErrorStreamCaptureUnsupported;
     case error::capture_invalidated: return cudaErrorStreamCaptureInvalidated;
     case error::capture_merge: return cudaErrorStreamCaptureMerge;

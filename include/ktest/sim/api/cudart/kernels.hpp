@@ -11,6 +11,7 @@ namespace ktest::detail::sim::api::cudart {
 /// What CUDA's runtime keeps with a kernel.
 struct kernel_data {
   int preferred_carveout = cudaSharedmemCarveoutDefault;
+  int cluster_policy = cudaClusterSchedulingPolicyDefault;
   unsigned own_attributes = 0;  // a bit for each that cudaFuncSetAttribute has set
 };
 
@@ -48,6 +49,12 @@ inline void get_kernel_attributes(call& now, cudaFuncAttributes* result, const v
                         support::contains(loaded.image().assembler_options, "dlcm ca");
   result->maxDynamicSharedSizeBytes = static_cast<int>(loaded.max_dynamic_shared_bytes);
   result->preferredShmemCarveout = loaded.front_end.as<kernel_data>().preferred_carveout;
+  result->clusterDimMustBeSet = loaded.clusters.must_be_given() ? 1 : 0;
+  result->requiredClusterWidth = static_cast<int>(loaded.clusters.required.x);
+  result->requiredClusterHeight = static_cast<int>(loaded.clusters.required.y);
+  result->requiredClusterDepth = static_cast<int>(loaded.clusters.required.z);
+  result->nonPortableClusterSizeAllowed = loaded.clusters.allows_non_portable ? 1 : 0;
+  result->clusterSchedulingPolicyPreference = loaded.front_end.as<kernel_data>().cluster_policy;
 }
 
 inline void check_kernel_attribute(call& now, const loaded_kernel& loaded, cudaFuncAttribute attribute, int value) {
@@ -56,17 +63,25 @@ inline void check_kernel_attribute(call& now, const loaded_kernel& loaded, cudaF
     require(value >= 0 && loaded.code().static_shared_bytes + bytes <= now.model().opt_in_shared_bytes);
   } else if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
     require(value >= cudaSharedmemCarveoutDefault && value <= cudaSharedmemCarveoutMaxShared);
-  } else {
-    require(attribute > cudaFuncAttributeClusterDimMustBeSet && attribute < cudaFuncAttributeMax);
-    throw unsupported_feature("clusters");
+  } else if (attribute == cudaFuncAttributeClusterSchedulingPolicyPreference) {
+    require(value >= cudaClusterSchedulingPolicyDefault && value <= cudaClusterSchedulingPolicyLoadBalancing);
+  } else if (attribute != cudaFuncAttributeNonPortableClusterSizeAllowed) {
+    require(attribute >= cudaFuncAttributeRequiredClusterWidth && attribute <= cudaFuncAttributeRequiredClusterDepth &&
+            value >= 0);
+    require(!loaded.clusters.is_fixed_by_code(), error::not_permitted);
   }
 }
 
 inline void store_kernel_attribute(loaded_kernel& loaded, cudaFuncAttribute attribute, int value) {
-  if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
-    loaded.front_end.as<kernel_data>().preferred_carveout = value;
-  } else {
-    loaded.max_dynamic_shared_bytes = static_cast<std::size_t>(value);
+  kernel_data& own = loaded.front_end.as<kernel_data>();
+  switch (attribute) {
+    case cudaFuncAttributePreferredSharedMemoryCarveout: own.preferred_carveout = value; break;
+    case cudaFuncAttributeClusterSchedulingPolicyPreference: own.cluster_policy = value; break;
+    case cudaFuncAttributeRequiredClusterWidth: loaded.clusters.required.x = value; break;
+    case cudaFuncAttributeRequiredClusterHeight: loaded.clusters.required.y = value; break;
+    case cudaFuncAttributeRequiredClusterDepth: loaded.clusters.required.z = value; break;
+    case cudaFuncAttributeNonPortableClusterSizeAllowed: loaded.clusters.allows_non_portable = value != 0; break;
+    default: loaded.max_dynamic_shared_bytes = static_cast<std::size_t>(value);
   }
 }
 
@@ -106,6 +121,14 @@ inline void get_occupancy_with_flags(call& now, int* blocks, const void* functio
                                      std::size_t dynamic_bytes, unsigned flags) {
   require_only(flags, cudaOccupancyDisableCachingOverride);
   get_occupancy(now, blocks, function, threads, dynamic_bytes);
+}
+
+inline void get_max_cluster_size(call& now, int* size, const void* function, const cudaLaunchConfig_t* config) {
+  given(size) = kernel_at(now, function)->max_cluster_size(shape_of(config));
+}
+
+inline void get_max_active_clusters(call& now, int* count, const void* function, const cudaLaunchConfig_t* config) {
+  given(count) = kernel_at(now, function)->max_active_clusters(shape_of(config));
 }
 
 inline void get_available_shared_bytes(call& now, std::size_t* result, const void* function, int blocks, int threads) {

@@ -1,7 +1,6 @@
 // The forms of kernel launch.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <vector>
@@ -28,6 +27,7 @@ inline void launch_cooperatively(call& now, const void* function, dim3 grid, dim
 }
 
 // The launch attributes that older toolkits have no names for.
+inline constexpr int preferred_cluster_attribute = 11;
 inline constexpr int carveout_attribute = 14;
 inline constexpr int link_scheduling_attribute = 16;
 
@@ -36,8 +36,7 @@ inline void apply(cudaLaunchAttributeID which, const cudaLaunchAttributeValue& v
   switch (static_cast<int>(which)) {
     case cudaLaunchAttributeCooperative: shape.cooperative = value.cooperative != 0; return;
     case cudaLaunchAttributeClusterDimension:
-      if (std::max({value.clusterDim.x, value.clusterDim.y, value.clusterDim.z}) > 1)
-        throw unsupported_feature("clusters");
+      shape.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
       return;
     case cudaLaunchAttributeIgnore:
     case cudaLaunchAttributeAccessPolicyWindow:
@@ -46,20 +45,27 @@ inline void apply(cudaLaunchAttributeID which, const cudaLaunchAttributeValue& v
     case cudaLaunchAttributePriority:
     case cudaLaunchAttributeMemSyncDomainMap:
     case cudaLaunchAttributeMemSyncDomain:
+    case preferred_cluster_attribute:
     case carveout_attribute:
     case link_scheduling_attribute: return;
     default: throw unsupported_feature("the launch attribute " + std::to_string(which));
   }
 }
 
-inline void launch_with_attributes(call& now, const cudaLaunchConfig_t* config, const void* function,
-                                   void** arguments) {
+[[nodiscard]] inline core::launch_shape shape_of(const cudaLaunchConfig_t* config) {
   require(config != nullptr && (config->numAttrs == 0 || config->attrs != nullptr));
   core::launch_shape shape = shape_of(config->gridDim, config->blockDim, config->dynamicSmemBytes);
+  for (unsigned index = 0; index < config->numAttrs; ++index)
+    apply(config->attrs[index].id, config->attrs[index].val, shape);
+  return shape;
+}
+
+inline void launch_with_attributes(call& now, const cudaLaunchConfig_t* config, const void* function,
+                                   void** arguments) {
+  const core::launch_shape shape = shape_of(config);
   bool may_overlap = false;
   for (unsigned index = 0; index < config->numAttrs; ++index) {
     const cudaLaunchAttribute& each = config->attrs[index];
-    apply(each.id, each.val, shape);
     if (each.id == cudaLaunchAttributeProgrammaticStreamSerialization)
       may_overlap = each.val.programmaticStreamSerializationAllowed != 0;
   }

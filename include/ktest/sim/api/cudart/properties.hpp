@@ -1,4 +1,4 @@
-// The device's properties and attributes. A feature that the simulator lacks, such as mipmaps or clusters, reads as 0.
+// The device's properties and attributes. A feature that the simulator lacks, such as mipmaps, reads as 0.
 #pragma once
 
 #include <algorithm>
@@ -49,6 +49,7 @@ inline constexpr int clock_kilohertz = 1'000'000;
   all.canMapHostMemory = all.unifiedAddressing = all.managedMemory = all.memoryPoolsSupported = 1;
   all.hostRegisterSupported = all.hostRegisterReadOnlySupported = all.canUseHostPointerForRegisteredMem = 1;
   all.concurrentKernels = all.cooperativeLaunch = all.streamPrioritiesSupported = all.computePreemptionSupported = 1;
+  all.clusterLaunch = model.has_clusters() ? 1 : 0;
   all.globalL1CacheSupported = all.localL1CacheSupported = 1;
 #if CUDART_VERSION < 13000
   all.clockRate = clock_kilohertz;
@@ -110,6 +111,7 @@ inline void get_device_attribute(call& now, int* result, cudaDeviceAttr attribut
       {cudaDevAttrCanUseHostPointerForRegisteredMem, all.canUseHostPointerForRegisteredMem},
       {cudaDevAttrConcurrentKernels, all.concurrentKernels},
       {cudaDevAttrCooperativeLaunch, all.cooperativeLaunch},
+      {cudaDevAttrClusterLaunch, all.clusterLaunch},
       {cudaDevAttrStreamPrioritiesSupported, all.streamPrioritiesSupported},
       {cudaDevAttrComputePreemptionSupported, all.computePreemptionSupported},
       {cudaDevAttrGlobalL1CacheSupported, all.globalL1CacheSupported},

@@ -128,11 +128,14 @@ inline void test_space(step& now) {
     }
     // In PTX the window of a kernel's parameters lies inside the global one.
     const ptx::space asked = now.instruction->memory.space;
-    now.set(0, lane, space == asked || (space == ptx::space::param && asked == ptx::space::global));
+    const bool is_remote = space == ptx::space::shared && now.instruction->memory.stays_in_block &&
+                           cluster_rank_in(address) != cluster_rank_in(now.warp->block->shared_base);
+    now.set(0, lane, (space == asked && !is_remote) || (space == ptx::space::param && asked == ptx::space::global));
   }
 }
 
 inline void decode_test_space(decoder& form) {
+  form.memory.stays_in_block = !form.has("shared::cluster");
   form.memory.space = form.take_space();
   form.write(0, ptx::type::pred);
   form.read(1, ptx::type::u64);

@@ -178,10 +178,12 @@ inline void update_128_bits(step& now) {
 
 inline void decode_atomic(decoder& form) {
   const bool returns = form.name() == "atom";
+  if (!returns && form.take("async") && !form.has("release")) return decode_remote_store(form);
   const int address = returns ? 1 : 0;
   take_ordering(form, ordering::relaxed);
   take_cache_hints(form);
-  const ptx::space space = form.memory.space = form.take_space();
+  take_address_space(form);
+  const ptx::space space = form.memory.space;
   const int count = form.take_vector_size();
   take_atomic_operation(form);
   const ptx::type type = form.mode.type;
@@ -217,7 +219,7 @@ inline void decode_atomic(decoder& form) {
 
 inline constexpr instruction_entry atomic_instructions[] = {
     {"atom", decode_atomic, "every operation, order and scope; 16 to 128 bits; halves, pairs and vectors"},
-    {"red", decode_atomic, "as `atom`; not `.async`"},
+    {"red", decode_atomic, "as `atom`, and `.async`"},
 };
 
 }  // namespace ktest::detail::sim::instructions::memory

@@ -18,16 +18,20 @@ namespace ktest::detail::sim::instructions::memory {
 }
 
 [[nodiscard]] inline memory_place nearest_shared(const grid_state& grid, std::uint64_t address) {
+  const std::uint32_t rank = grid.kernel.addresses_cluster ? cluster_rank_in(address) : 0;
+  if (rank >= cluster_size(grid)) return {address, "", 0, cluster_size(grid), address_error::no_such_block};
+  const std::uint64_t base = shared_address_in(rank, 0);
   const auto distance = [&](const shared_variable& each) {
-    return region{each.address, each.size}.distance_to(static_cast<std::uint32_t>(address));
+    return region{base + each.address, each.size}.distance_to(static_cast<std::uint32_t>(address));
   };
   const shared_variable* best = grid.shared_variables.data();
   for (const shared_variable& each : grid.shared_variables) {
     if (distance(each) < distance(*best)) best = &each;
   }
-  if (best->address == reserved_shared_address && distance(*best) != 0)
+  if (best == grid.shared_variables.data() && distance(*best) != 0)
     return {address, "", 0, 0, address_error::no_shared_memory};
-  return place_in({window_of(ptx::space::shared) + best->address, best->size}, name_of(*best), address);
+  return place_in({window_of(ptx::space::shared) + base + best->address, best->size}, name_of(grid, *best, rank),
+                  address);
 }
 
 [[nodiscard]] inline memory_place nearest_global(const address_space& memory, std::uint64_t address) {
@@ -66,6 +70,7 @@ void stop_at_bad_access(warp_state& warp, int lane, const access_kind& how, std:
     place.error = !region{0, place.size}.holds(static_cast<std::uint64_t>(place.offset), bytes) ? address_error::outside
                   : address % how.bytes != 0                                ? address_error::misaligned
                   : means_global && space_of(address) != ptx::space::global ? address_error::not_global
+                  : space_of(address) == ptx::space::shared                 ? address_error::other_block
                                                                             : address_error::read_only;
   }
   const bool is_misaligned = place.error == address_error::misaligned;

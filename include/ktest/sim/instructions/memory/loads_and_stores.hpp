@@ -123,12 +123,13 @@ KTEST_DETAIL_INLINE void load_kernel_parameter(step& now) {
 
 inline void decode_transfer(decoder& form) {
   const bool stores = form.name() == "st";
+  if (stores && form.take("async") && !form.has("release")) return decode_remote_store(form);
   const int address = stores ? 0 : 1;
   form.memory.is_volatile = form.take("cv");
   form.memory.is_non_coherent = form.take("nc");
   take_ordering(form, form.memory.is_volatile ? ordering::relaxed : ordering::weak);
   take_cache_hints(form);
-  form.memory.space = form.take_space();
+  take_address_space(form);
   const int count = form.take_vector_size();
   const ptx::type type = form.take_type();
   const unsigned bytes = ptx::size_of(type) * static_cast<unsigned>(count);
@@ -182,7 +183,7 @@ inline constexpr instruction_entry memory_instructions[] = {
     {"ld", decode_transfer,
      "every state space, type and vector; `.volatile`, `.relaxed`, `.acquire`, `.nc`, cache hints"},
     {"ldu", decode_transfer, "as `ld`"},
-    {"st", decode_transfer, "as `ld`, with `.release`; not `.async` or `.bulk`"},
+    {"st", decode_transfer, "as `ld`, with `.release` and `.async`; not `.bulk`"},
     {"fence", decode_fence, "every order and scope; `.proxy`, but not for tensor maps"},
     {"membar", decode_fence, "every scope"},
     {"createpolicy", decode_create_policy, "a hint, without effect"},

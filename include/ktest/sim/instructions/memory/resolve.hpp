@@ -17,7 +17,8 @@ namespace ktest::detail::sim::instructions::memory {
 
 [[nodiscard]] KTEST_DETAIL_INLINE bool allows(const access_target& found, const access_kind& how, std::uint64_t address,
                                               std::uint64_t bytes) {
-  return found.holds(address, bytes) && (address & (how.bytes - 1U)) == 0 && !(how.writes && found.is_read_only);
+  return found.holds(address, bytes) && (address & (how.bytes - 1U)) == 0 && !(how.writes && found.is_read_only) &&
+         !(found.peer != 0 && how.stays_in_block);
 }
 
 lane_access resolve_lane(const step& now, int lane, const access_kind& how, std::uint64_t address, std::uint64_t bytes,

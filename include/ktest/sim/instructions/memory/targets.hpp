@@ -44,9 +44,16 @@ KTEST_DETAIL_INLINE void resolve_local(access_target& found, warp_state& warp, s
 }
 
 KTEST_DETAIL_INLINE void resolve_shared(access_target& found, warp_state& warp, std::uint32_t address) {
-  const shared_variable& variable = shared_variable_at(*warp.grid, address);
-  set_region(found, window_of(ptx::space::shared) + variable.address, variable.size,
-             warp.block->shared.data() + variable.offset);
+  block_state* owner = warp.block;
+  if (__builtin_expect(address - owner->shared_base >= shared_bytes_of_block, 0)) {
+    const std::uint32_t rank = cluster_rank_in(address);
+    if (rank >= owner->cluster->blocks.size() || !warp.grid->kernel.addresses_cluster) return;
+    owner = owner->cluster->blocks[rank].get();
+    found.peer = static_cast<std::uint8_t>(1 + rank);
+  }
+  const shared_variable& variable = shared_variable_at(*warp.grid, address - owner->shared_base);
+  set_region(found, window_of(ptx::space::shared) + owner->shared_base + variable.address, variable.size,
+             owner->shared.data() + variable.offset);
   found.variable = static_cast<std::uint32_t>(&variable - warp.grid->shared_variables.data());
 }
 

@@ -105,9 +105,26 @@ inline void reduce_into(const step& now, const lane_access& to, const lane_acces
     to.write(at, size, combine(now.mode(), to.read(at, size), from.read(at, size), 0, to.target.home == nullptr));
 }
 
-/// Operands: the destination, the source, the size, and perhaps an mbarrier.
+inline void transfer_in_bulk(const step& now, const lane_access& to, const lane_access& from, std::uint64_t bytes) {
+  if (now.instruction->memory.reads) return reduce_into(now, to, from, bytes);
+  for (std::uint64_t at = 0; at < bytes; at += 8) to.copy(at, 8, from, 8);
+}
+
+/// Copies to the shared memory of some block of the cluster, and completes on an mbarrier there.
+inline void copy_to_shared(const step& now, int lane, std::uint64_t address, std::uint64_t barrier_address,
+                           std::uint64_t bytes) {
+  const std::uint16_t agent = agents::completing_on(barrier_address);
+  const lane_access from = resolve_source(now, lane, bytes, agent);
+  const lane_access to = resolve_lane(now, lane, now.instruction->memory, address, bytes, agent, data_of_copy(now));
+  require_one_block(lane, address, barrier_address);
+  transfer_in_bulk(now, to, from, bytes);
+  complete_bytes(now, lane, barrier_address, bytes, from.target.home == nullptr);
+}
+
+/// Operands: the destination, the source, the size, perhaps an mbarrier, and perhaps a mask of blocks.
 inline void copy_in_bulk(step& now) {
-  const bool has_mbarrier = now.instruction->operand_count != 5;
+  const bool has_mbarrier = now.instruction->operand_count > 5;
+  const bool is_multicast = now.instruction->operand_count > 7;
   for (const int lane : lanes_of{now.active}) {
     const std::uint64_t bytes = now.get_any(4, lane);
     if (bytes % 16 != 0) {
@@ -115,13 +132,18 @@ inline void copy_in_bulk(step& now) {
                 "bulk copy of %lu bytes, which must be a multiple of 16", bytes);
     }
     if (bytes == 0) continue;
-    const std::uint64_t barrier_address = has_mbarrier ? displaced_address(now, 5, lane) : 0;
-    const std::uint16_t agent = has_mbarrier ? agents::completing_on(barrier_address) : agents::bulk_copies;
-    const lane_access from = resolve_source(now, lane, bytes, agent);
-    const lane_access to = resolve_destination(now, lane, bytes, agent);
-    if (now.instruction->memory.reads) reduce_into(now, to, from, bytes);
-    for (std::uint64_t at = 0; !now.instruction->memory.reads && at < bytes; at += 8) to.copy(at, 8, from, 8);
-    if (has_mbarrier) complete_bytes(now, lane, barrier_address, bytes);
+    if (!has_mbarrier) {
+      const lane_access from = resolve_source(now, lane, bytes, agents::bulk_copies);
+      transfer_in_bulk(now, resolve_destination(now, lane, bytes, agents::bulk_copies), from, bytes);
+      continue;
+    }
+    const std::uint64_t address = displaced_address(now, 0, lane);
+    const std::uint64_t barrier_address = displaced_address(now, 5, lane);
+    if (!is_multicast) copy_to_shared(now, lane, address, barrier_address, bytes);
+    for (const int each : lanes_of{is_multicast ? now.get<std::uint16_t>(7, lane) : 0U}) {
+      const auto rank = static_cast<std::uint32_t>(each);
+      copy_to_shared(now, lane, shared_address_in(rank, address), shared_address_in(rank, barrier_address), bytes);
+    }
   }
 }
 
@@ -169,7 +191,8 @@ inline void decode_copy(decoder& form) {
 
   const int operands = form.operand_count() - (form.has("L2::cache_hint") ? 1 : 0);
   take_cache_hints(form);
-  const ptx::space to = form.take_space();
+  take_address_space(form);
+  const ptx::space to = form.memory.space;
   const ptx::space from = form.take_space();
   if (from == ptx::space::generic) form.refuse();
   read_displaced_address(form, 0, to);
@@ -182,8 +205,10 @@ inline void decode_copy(decoder& form) {
     }
     if (form.mode.type == ptx::type::b128) form.refuse();
     form.read(2, ptx::type::u32);
-    if (form.require_one_of({"bulk_group", "mbarrier::complete_tx::bytes"}) == 1)
+    if (form.require_one_of({"bulk_group", "mbarrier::complete_tx::bytes"}) == 1) {
       read_displaced_address(form, 3, ptx::space::shared);
+      if (form.take("multicast::cluster")) form.read(4, ptx::type::b16);
+    }
   } else {
     if (const std::uint64_t size = form.literal(2); size != 4 && size != 8 && size != 16) form.refuse();
     form.read(operands > 3 ? 3 : 2, form.is_predicate(operands - 1) ? ptx::type::pred : ptx::type::u32);
@@ -198,8 +223,8 @@ inline void decode_copy(decoder& form) {
 
 inline constexpr instruction_entry copy_instructions[] = {
     {"cp", decode_copy,
-     "`.async`, with its groups and `.mbarrier.arrive`; `.async.bulk` and `.reduce.async.bulk`; not `.tensor` or "
-     "`.multicast`"},
+     "`.async`, with its groups and `.mbarrier.arrive`; `.async.bulk` and `.reduce.async.bulk`, with `.multicast`; not "
+     "`.tensor`"},
 };
 
 }  // namespace ktest::detail::sim::instructions::sync

@@ -1,4 +1,4 @@
-// The barrier instructions: those of a block, and __syncwarp. The interpreter does the waiting.
+// The barrier instructions: those of a block and of a cluster, and __syncwarp. The interpreter does the waiting.
 #pragma once
 
 #include <cstdint>
@@ -19,8 +19,15 @@ inline void deliver_votes(step& now) {
   }
 }
 
+inline void decode_cluster_barrier(decoder& form) {
+  form.mode.operation = static_cast<std::uint8_t>(form.require_one_of({"wait", "arrive"}));
+  if (form.take("aligned")) form.mode.flags = aligned_barrier;
+  take_ordering(form, ordering::acquire_release, memory_scope::cluster);
+  form.emit([](step&) {}, control_flow::cluster_barrier);
+}
+
 inline void decode_barrier(decoder& form) {
-  if (form.has("cluster")) form.refuse("clusters are not simulated");
+  if (form.take("cluster")) return decode_cluster_barrier(form);
   if (form.take("warp")) {
     form.require_one_of({"sync"});
     form.read(0, ptx::type::b32);
@@ -48,8 +55,8 @@ inline void decode_barrier(decoder& form) {
 
 inline constexpr instruction_entry barrier_instructions[] = {
     {"bar", decode_barrier, "`.sync`, `.arrive` and `.red`, named and counted; `.warp.sync`"},
-    {"barrier", decode_barrier, "as `bar`; not `.cluster`"},
-    {"mbarrier", decode_mbarrier, "every operation, with transaction counts, in the block's own shared memory"},
+    {"barrier", decode_barrier, "as `bar`, and `.cluster`"},
+    {"mbarrier", decode_mbarrier, "every operation, with transaction counts, also in another block of the cluster"},
 };
 
 }  // namespace ktest::detail::sim::instructions::sync

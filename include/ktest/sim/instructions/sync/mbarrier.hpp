@@ -44,16 +44,28 @@ inline void write_mbarrier(const step& now, int lane, std::byte* place, mbarrier
   write_bytes(place, after);
 }
 
-/// Ends a copy whose accesses were made by `agents::completing_on(address)`. The address is in the shared space.
-inline void complete_bytes(const step& now, int lane, std::uint64_t address, std::uint64_t bytes) {
+/// For an asynchronous write to shared memory and the mbarrier that it completes on. Throws `lane_fault`.
+inline void require_one_block(int lane, std::uint64_t destination, std::uint64_t barrier_address) {
+  if (cluster_rank_in(destination) == cluster_rank_in(barrier_address)) return;
+  stop_with(lane, fault_kind::illegal_instruction, finding_kind::barrier_misuse,
+            "a write to rank %u of the cluster completes on an mbarrier in rank %u\n"
+            "both must be in one block: pass both addresses through mapa\n",
+            cluster_rank_in(destination), cluster_rank_in(barrier_address));
+}
+
+/// Ends a copy whose accesses were made by `agents::completing_on(address)`. The mbarrier may be in another block. One
+/// that `releases` also orders its thread's earlier accesses before the end of the phase.
+inline void complete_bytes(const step& now, int lane, std::uint64_t address, std::uint64_t bytes,
+                           bool releases = false) {
   constexpr access_kind how{
-      ptx::space::shared, ordering::relaxed, memory_scope::block, sizeof(mbarrier), 0, true, true, true};
+      ptx::space::shared, ordering::relaxed, memory_scope::cluster, sizeof(mbarrier), 0, true, true, true};
   const std::uint16_t agent = agents::completing_on(address);
   std::byte* const place = resolve_lane(now, lane, how, address, sizeof(mbarrier), agent).target.bytes;
   announce_access(now, lane, place);
   auto state = read_bytes<mbarrier>(place);
   state.add(0, -static_cast<std::int64_t>(bytes));
   announce(*now.warp->grid, events::mbarrier_use{now, lane, place, events::mbarrier_use::kind::arrival, agent});
+  if (releases) announce(*now.warp->grid, events::mbarrier_use{now, lane, place, events::mbarrier_use::kind::arrival});
   write_mbarrier(now, lane, place, state);
 }
 
@@ -122,10 +134,11 @@ inline void count_pending(step& now) {
 }
 
 /// Takes the space and the type, and binds the address. The access itself is relaxed: it is the phases that order
-/// memory.
+/// memory. They do so for the whole cluster, since CUTLASS leaves the scope at `.cta` for remote arrivals.
 [[nodiscard]] inline std::int64_t read_mbarrier(decoder& form, int index, bool writes) {
   form.require_one_of({"b64"});
-  form.memory.space = form.take_space();
+  take_address_space(form);
+  form.memory.scope = memory_scope::cluster;
   form.memory.bytes = sizeof(mbarrier);
   if (form.memory.order == ordering::relaxed) form.mode.flags |= relaxed_mbarrier;
   form.memory.order = ordering::relaxed;
@@ -139,6 +152,7 @@ inline void decode_mbarrier_test(decoder& form) {
   take_ordering(form, ordering::acquire, memory_scope::block);
   const bool by_parity = form.take("parity");
   const std::int64_t offset = read_mbarrier(form, 1, false);
+  form.memory.stays_in_block = true;
   form.read(2, by_parity ? ptx::type::u32 : ptx::type::b64);
   form.write(0, ptx::type::pred);
   if (form.operand_count() == 4)
@@ -166,6 +180,7 @@ inline void decode_mbarrier(decoder& form) {
   take_ordering(form, ordering::release, memory_scope::block);
   const int address = arrives ? 1 : 0;
   const std::int64_t offset = read_mbarrier(form, address, true);
+  if (what == operation::initialise || what == operation::invalidate) form.memory.stays_in_block = true;
   if (what == operation::initialise) {
     form.memory.order = ordering::weak;
     form.memory.reads = false;

@@ -20,7 +20,13 @@ inline constexpr unsigned everyone = 32;
 }
 
 /// The scope in which an access is strong, in the sense of PTX's memory model: volatile, relaxed or stronger.
-enum class strength : std::uint8_t { weak, within_block, everywhere };
+enum class strength : std::uint8_t { weak, within_block, within_cluster, everywhere };
+
+[[nodiscard]] KTEST_DETAIL_INLINE strength reach_of(memory_scope scope) {
+  return scope >= memory_scope::device    ? strength::everywhere
+         : scope == memory_scope::cluster ? strength::within_cluster
+                                          : strength::within_block;
+}
 
 /// What the lanes of one access have in common.
 struct access_record {
@@ -31,6 +37,7 @@ struct access_record {
   [[nodiscard]] KTEST_DETAIL_INLINE std::uint64_t key(unsigned lane) const { return (who & key_bits) | lane; }
   [[nodiscard]] KTEST_DETAIL_INLINE std::uint32_t block() const { return static_cast<std::uint32_t>(who >> 12); }
   [[nodiscard]] KTEST_DETAIL_INLINE unsigned warp() const { return who >> 6 & 31; }
+  [[nodiscard]] std::uint16_t agent() const { return static_cast<std::uint16_t>(who >> 44); }
   [[nodiscard]] KTEST_DETAIL_INLINE bool is_asynchronous() const { return (who & key_bits) >> 44 != 0; }
   [[nodiscard]] KTEST_DETAIL_INLINE bool reads() const { return (who >> 60 & 1) != 0; }
   [[nodiscard]] KTEST_DETAIL_INLINE bool writes() const { return (who >> 61 & 1) != 0; }
@@ -56,9 +63,7 @@ struct access_record {
 
   [[nodiscard]] KTEST_DETAIL_INLINE static access_record of(std::uint64_t key, const access_kind& how,
                                                             std::uint32_t site, moment time, bool is_strict) {
-    const strength among = how.order == ordering::weak        ? strength::weak
-                           : how.scope == memory_scope::block ? strength::within_block
-                                                              : strength::everywhere;
+    const strength among = how.order == ordering::weak ? strength::weak : reach_of(how.scope);
     const unsigned kind = static_cast<unsigned>(among) << 2 | (how.writes ? 2U : 0U) | (how.reads ? 1U : 0U);
     std::uint64_t details = how.is_non_coherent ? non_coherent : 0;
     if (among == strength::weak) {
@@ -80,9 +85,12 @@ struct access_record {
 
 /// Whether both are strong and of one size, and each one's scope includes the other. PTX calls that morally strong, and
 /// it is no race.
-[[nodiscard]] KTEST_DETAIL_INLINE bool are_morally_strong(const access_record& one, const access_record& other) {
-  const strength needed = one.block() == other.block() ? strength::within_block : strength::everywhere;
-  return one.scope() >= needed && other.scope() >= needed && !one.differs_in_size(other);
+[[nodiscard]] KTEST_DETAIL_INLINE bool are_morally_strong(const access_record& one, const access_record& other,
+                                                          std::uint32_t cluster_size) {
+  const strength least = one.scope() < other.scope() ? one.scope() : other.scope();
+  if (least == strength::weak || one.differs_in_size(other)) return false;
+  if (least == strength::everywhere || one.block() == other.block()) return true;
+  return least == strength::within_cluster && one.block() / cluster_size == other.block() / cluster_size;
 }
 
 }  // namespace ktest::detail::sim::tools::races

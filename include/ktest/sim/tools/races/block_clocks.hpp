@@ -14,6 +14,7 @@ namespace ktest::detail::sim::tools::races {
 
 struct block_clocks {
   std::uint32_t rank = 0;
+  std::uint32_t cluster_size = 1;
   moment now = 1;
   moment last_barrier = 0;
   moment last_published = 0;  // no vector clock holds a later access of this block's threads

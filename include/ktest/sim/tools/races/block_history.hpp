@@ -3,11 +3,13 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include <ktest/sim/tools/races/barrier_order.hpp>
-#include <ktest/sim/tools/races/copy_order.hpp>
+#include <ktest/sim/tools/races/cluster_order.hpp>
 #include <ktest/sim/tools/races/observed_writes.hpp>
+#include <ktest/sim/tools/races/remote_accesses.hpp>
 #include <ktest/sim/tools/races/shadow_memory.hpp>
 #include <ktest/sim/tools/races/strict_order.hpp>
 
@@ -50,9 +52,10 @@ struct speculative_load {
 
 struct block_history {
   const access_log& records;
+  const std::shared_ptr<cluster_history> cluster;
   block_clocks clocks{};
   released_places released{};
-  copy_order copies{clocks};
+  copy_order copies{clocks, cluster->mbarriers};
   strict_order strict{clocks};
   std::array<thread_clocks, 16> barrier_clocks{};  // what warps have released to each barrier
 
@@ -64,13 +67,20 @@ struct block_history {
   std::vector<deferred_access> deferred{};
   std::array<std::vector<speculative_load>, 32> unused_loads{};  // of each warp
   observed_writes observed{};
+  remote_accesses from_peers{clocks};
+  bool may_know_peers_started = false;  // it has waited for the cluster, or read something that a peer may have sent
 
   // For each warp. They serve only to choose the advice.
   std::array<moment, 32> last_strong_read{};
   std::array<moment, 32> last_strong_write{};
 
   void begin(const grid_state& grid, std::uint64_t rank) {
-    if (shared.empty() || has_copied) {
+    const bool is_distributed = has_distributed_memory(grid);
+    clocks.cluster_size = cluster_size(grid);
+    cluster->clear();
+    if (is_distributed) from_peers.clear();
+    may_know_peers_started = false;
+    if (shared.empty() || has_copied || is_distributed) {
       shared.clear();
       for (const shared_variable& each : grid.shared_variables) shared.emplace_back(each.size);
     }
@@ -95,6 +105,10 @@ struct block_history {
     last_strong_read = last_strong_write = {};
   }
 
+  [[nodiscard]] KTEST_DETAIL_INLINE narrow_chains chains() {
+    return {released, clocks.cluster_size > 1 ? &cluster->released : nullptr};
+  }
+
   /// Exited warps count as having arrived, unless the barrier was complete without them.
   void complete_barrier(const block_state& block, unsigned id) {
     const barrier_state& state = block.barriers[id];
@@ -107,22 +121,27 @@ struct block_history {
 
   /// The synchronisation that would order two racing accesses.
   [[nodiscard]] remedy remedy_for(const access_record& earlier, unsigned earlier_lane, const access_record& later,
-                                  unsigned lane, const release_chains& chains) const {
+                                  unsigned lane, const release_chains& wide) const {
     const bool are_strong = earlier.scope() != strength::weak && later.scope() != strength::weak;
     if (earlier.differs_in_size(later)) return remedy::same_size;
-    if (strict.lacks_acquire(earlier, earlier_lane, later.warp(), lane) ||
-        chains.unacquired_locks.has_one_after(earlier))
+    if (strict.lacks_acquire(earlier, earlier_lane, later.warp(), lane) || wide.unacquired_locks.has_one_after(earlier))
       return remedy::acquire;
-    if (earlier.is_asynchronous()) return remedy::wait_for_copy;
+    if (earlier.is_asynchronous())
+      return copies.has_excess_bytes(earlier.agent()) ? remedy::expected_bytes : remedy::wait_for_copy;
+    const bool is_pipeline =
+        copies.is_pipeline() && earlier.scope() == strength::weak && later.scope() == strength::weak;
     if (earlier.block() != later.block()) {
-      if (are_strong || chains.narrow_releases.has_one_after(earlier)) return remedy::wider_scope;
-      return last_strong_read != std::array<moment, 32>{} ? remedy::fence : remedy::order_among_blocks;
+      if (are_strong || wide.narrow_releases.has_one_after(earlier)) return remedy::wider_scope;
+      const bool is_in_cluster = earlier.block() / clocks.cluster_size == later.block() / clocks.cluster_size;
+      if (is_in_cluster && is_pipeline) return remedy::mbarrier;
+      if (last_strong_read != std::array<moment, 32>{}) return remedy::fence;
+      return is_in_cluster ? remedy::cluster_barrier : remedy::order_among_blocks;
     }
     const bool is_signalled =
         last_strong_read[later.warp()] >= earlier.time && last_strong_write[earlier.warp()] >= earlier.time;
     if (earlier.warp() == later.warp()) return is_signalled ? remedy::fence_or_warp_barrier : remedy::warp_barrier;
     if (is_signalled) return remedy::fence_or_block_barrier;
-    return copies.is_pipeline() ? remedy::mbarrier : remedy::block_barrier;
+    return is_pipeline ? remedy::mbarrier : remedy::block_barrier;
   }
 
  private:

@@ -48,7 +48,7 @@ struct cell_check {
       if (clocks.orders(earlier, lane_of(held), own.warp(), lane)) {
         if (earlier.scope() >= own.scope())
           continue;  // otherwise keep it: an access that is morally strong with this one may race with it
-      } else if (conflicts && !are_morally_strong(earlier, own)) {
+      } else if (conflicts && !are_morally_strong(earlier, own, clocks.cluster_size)) {
         verdict.racing |= 1U << slot;
       } else if (conflicts && observes) {
         if (!Writes) verdict.loaded |= 1U << slot;  // an atomic replaces those writes instead

@@ -32,14 +32,28 @@ struct happens_before {
   }
 };
 
-/// One clock for each scope. The one for the block includes the other.
+/// One clock for each scope. The one for the block includes the others.
 struct fenced_clocks {
   happens_before for_block;
+  happens_before only_for_cluster;
   happens_before for_all;
 
   void join(const fenced_clocks& other) {
     for_block.join(other.for_block);
+    if (!other.only_for_cluster.accesses.is_empty()) only_for_cluster.join(other.only_for_cluster);
     for_all.join(other.for_all);
+  }
+
+  /// For a fence with this scope. `before` must include what earlier fences released.
+  void set(const happens_before& before, memory_scope scope) {
+    for_block = before;
+    if (scope != memory_scope::block) (scope == memory_scope::cluster ? only_for_cluster : for_all) = before;
+  }
+
+  [[nodiscard]] happens_before for_cluster() const {
+    happens_before both = for_all;
+    both.join(only_for_cluster);
+    return both;
   }
 };
 
@@ -92,7 +106,7 @@ class lane_order {
 struct joint_fence {
   lane_mask lanes = 0;
   moment time = 0;
-  bool is_for_all = false;
+  memory_scope scope = memory_scope::block;
   std::uint64_t first_key = 0;  // of lane 0
   happens_before before;
 
@@ -104,7 +118,8 @@ struct joint_fence {
     if ((chosen & lanes) == all_lanes) fenced.accesses.raise(first_key | everyone, time);
     fenced.join(before);
     into.for_block.join(fenced);
-    if (is_for_all) into.for_all.join(fenced);
+    if (scope != memory_scope::block)
+      (scope == memory_scope::cluster ? into.only_for_cluster : into.for_all).join(fenced);
   }
 };
 

@@ -31,6 +31,10 @@ struct racing_pair {
 void add_race(const grid_state& grid, report::pending_findings& found, const conflict& seen, site_number later,
               site_number earlier);
 
+/// The same, for an access to the shared memory of a block that may not exist.
+void add_untimely_access(const grid_state& grid, report::pending_findings& found, const conflict& seen,
+                         site_number site);
+
 class conflict_handler {
  public:
   conflict_handler(grid_state& grid, report::pending_findings& found, const access_log& records,
@@ -63,6 +67,15 @@ class conflict_handler {
 
   /// For a read-only load that happens after a write of the same launch.
   void take_stale_read(const racing_pair& both) { count(both, set_of(remedy::coherent_load)); }
+
+  /// `missing` is `wait_for_start` or `wait_before_exit`.
+  __attribute__((noinline)) void take_untimely(const remote_access& done, remedy missing) {
+    constexpr site_number beyond_sites = (1 << 30) - 32;
+    if (found_.is_first(finding_kind::data_race, sites_.source_site(done.what.site),
+                        beyond_sites + static_cast<unsigned>(missing)))
+      add_untimely_access(grid_, found_, {done.address, {describe(done.what, done.lane)}, set_of(missing)},
+                          done.what.site);
+  }
 
   /// Call it before the findings are handed over. No barrier helps a read that comes before a store by several threads.
   void finish_advice() {
@@ -106,7 +119,8 @@ class conflict_handler {
     const access_record& earlier = records_[both.earlier];
     const access_record& later = both.later;
     const remedy order = remedy_for(both);
-    const bool is_flag = order == remedy::order_among_blocks || order == remedy::fence;
+    const bool is_flag =
+        order == remedy::cluster_barrier || order == remedy::order_among_blocks || order == remedy::fence;
     const auto is_strong_by_default = [](const access_record& each) {
       return each.is_weakened_volatile() || each.scope() == strength::everywhere;
     };
@@ -123,8 +137,8 @@ class conflict_handler {
 
   /// For two racing stores at one site. In a loop they may be of different iterations, unless they came together.
   void examine_store(const racing_pair& both) {
-    const remedy_set barriers =
-        set_of(remedy::warp_barrier, remedy::block_barrier, remedy::order_among_blocks, remedy::mbarrier);
+    const remedy_set barriers = set_of(remedy::warp_barrier, remedy::block_barrier, remedy::cluster_barrier,
+                                       remedy::order_among_blocks, remedy::mbarrier);
     if ((set_of(remedy_for(both)) & barriers) == 0) return;
     const site_number site = both.later.site;
     if (site >= stores_.size()) stores_.resize(site + 1);

@@ -11,14 +11,22 @@
 
 namespace ktest::detail::sim::tools::races {
 
+struct mbarrier_clocks {
+  happens_before arrived;
+  happens_before completed;
+  std::uint16_t agent = agents::thread;  // of the copies that complete on it, if any have
+};
+
+/// Those of a whole cluster, by the place of their bytes.
+using mbarrier_table = std::unordered_map<const void*, mbarrier_clocks>;
+
 /// The state of one block.
 class copy_order {
  public:
-  explicit copy_order(block_clocks& clocks) : clocks_(clocks) {}
+  copy_order(block_clocks& clocks, mbarrier_table& mbarriers) : clocks_(clocks), mbarriers_(mbarriers) {}
 
   void clear() {
     commits_.clear();
-    if (!mbarriers_.empty()) mbarriers_.clear();
     expected_arrivals_ = 0;
   }
 
@@ -58,6 +66,7 @@ class copy_order {
   /// agents.
   __attribute__((noinline)) void arrive(const void* mbarrier, unsigned warp, int lane, std::uint16_t agent) {
     happens_before& arrived = mbarriers_[mbarrier].arrived;
+    if (agent > agents::bulk_copies) mbarriers_[mbarrier].agent = agent;
     agent == agents::thread ? arrived.join(clocks_.before_thread(warp, lane))
                             : arrived.accesses.raise(key_of(warp, lane, agent), clocks_.now);
     clocks_.tick();
@@ -69,8 +78,16 @@ class copy_order {
   }
 
   __attribute__((noinline)) void end_phase(const void* mbarrier) {
-    phases& state = mbarriers_[mbarrier];
+    mbarrier_clocks& state = mbarriers_[mbarrier];
     state.completed = state.arrived;
+  }
+
+  /// Whether the mbarrier of this agent's copies has got more bytes than expect_tx announced.
+  [[nodiscard]] bool has_excess_bytes(std::uint16_t agent) const {
+    for (const auto& [place, known] : mbarriers_) {
+      if (known.agent == agent) return read_bytes<mbarrier>(static_cast<const std::byte*>(place)).pending_bytes() < 0;
+    }
+    return false;
   }
 
   /// What happens before the end of the latest phase.
@@ -83,18 +100,13 @@ class copy_order {
     std::uint16_t agent;
   };
 
-  struct phases {
-    happens_before arrived;
-    happens_before completed;
-  };
-
   [[nodiscard]] std::uint64_t key_of(unsigned warp, int lane, std::uint16_t agent) const {
     return thread_key(clocks_.rank, warp, static_cast<unsigned>(lane), agent);
   }
 
   block_clocks& clocks_;
+  mbarrier_table& mbarriers_;
   std::vector<std::vector<commit_group>> commits_;  // of each warp
-  std::unordered_map<const void*, phases> mbarriers_;
   std::uint64_t expected_arrivals_ = 0;
 };
 

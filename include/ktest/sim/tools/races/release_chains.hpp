@@ -11,18 +11,16 @@ namespace ktest::detail::sim::tools::races {
 
 inline void order_by_fence(block_clocks& clocks, unsigned warp, lane_mask lanes, memory_scope scope) {
   warp_clocks& own = clocks.change(warp);
-  const bool is_for_all = scope != memory_scope::block;
   const lane_mask alike = own.accesses.has_pairs() || own.reads.has_pairs() ? 0 : lanes & ~own.has_own_clocks;
   for (const int lane : lanes_of{lanes & ~alike}) {
     const happens_before before = clocks.before_thread(warp, lane);
-    own.own_clocks(lane).fenced.for_block = before;
-    if (is_for_all) own.own_clocks(lane).fenced.for_all = before;
+    own.own_clocks(lane).fenced.set(before, scope);
   }
   if (alike != 0) {
     joint_fence& last = own.last_fence;
-    const lane_mask outdone = is_for_all || !last.is_for_all ? lanes : 0;
+    const lane_mask outdone = reach_of(scope) >= reach_of(last.scope) ? lanes : 0;
     for (const int lane : lanes_of{last.lanes & ~outdone}) last.add_to(own.own_clocks(lane).fenced, lane_bit[lane]);
-    last = {alike, clocks.now, is_for_all, thread_key(clocks.rank, warp, 0), clocks.before_warp(warp)};
+    last = {alike, clocks.now, scope, thread_key(clocks.rank, warp, 0), clocks.before_warp(warp)};
   }
   clocks.has_fenced = true;
   clocks.last_published = clocks.now;
@@ -98,49 +96,62 @@ struct strong_access {
   int lane;
   std::uint64_t address;
   bool is_global;
+  bool is_remote;  // in the shared memory of another block
 };
 
-/// The release sequences of a grid. Those with block scope are kept by their block.
+/// The release sequences whose scope is narrower than the grid.
+struct narrow_chains {
+  released_places& of_block;
+  released_places* of_cluster;  // null in a cluster of one block
+};
+
+/// The release sequences of a grid.
 struct release_chains {
   released_places for_all;
-  latest_times narrow_releases;  // through global memory, but only with block scope
+  latest_times narrow_releases;  // to memory that other blocks can read, but with a scope that leaves those out
   latest_times unacquired_locks;
 
-  [[nodiscard]] KTEST_DETAIL_INLINE bool is_affected_by(const block_clocks& clocks, const released_places& own,
+  [[nodiscard]] KTEST_DETAIL_INLINE bool is_affected_by(const block_clocks& clocks, const narrow_chains& near,
                                                         const access_kind& how) const {
-    return !for_all.is_empty() || !own.is_empty() || (how.writes && (clocks.has_fenced || is_release(how)));
+    return !for_all.is_empty() || !near.of_block.is_empty() || (how.writes && (clocks.has_fenced || is_release(how))) ||
+           (near.of_cluster != nullptr && !near.of_cluster->is_empty());
   }
 
   /// Acquires and releases. After a release the caller must call `tick`.
-  __attribute__((noinline)) void apply(block_clocks& clocks, released_places& own, const strong_access& done) {
+  __attribute__((noinline)) void apply(block_clocks& clocks, const narrow_chains& near, const strong_access& done) {
     const access_kind& how = done.how;
     if (how.reads && !how.discards_result) {
       const auto acquire = [&](const happens_before& before) { clocks.acquire_for(done.warp, done.lane, before); };
-      own.read(done.address, how.bytes, acquire);
+      near.of_block.read(done.address, how.bytes, acquire);
+      if (near.of_cluster != nullptr) near.of_cluster->read(done.address, how.bytes, acquire);
       if (done.is_global) for_all.read(done.address, how.bytes, acquire);
     }
     if (!how.writes) return;
-    if (is_release(how)) {
-      const happens_before before = clocks.before_thread(done.warp, done.lane);
-      return publish(clocks, own, done, before, before, false);
-    }
-    const auto [near, far] = clocks.fenced_by(done.warp, done.lane);
-    publish(clocks, own, done, near, far, false);
+    if (!is_release(how)) return publish(clocks, near, done, clocks.fenced_by(done.warp, done.lane), false);
+    fenced_clocks released;
+    released.set(clocks.before_thread(done.warp, done.lane), how.scope);
+    publish(clocks, near, done, released, false);
   }
 
-  /// `near` is released to the block, and `far` to the grid. Unless `keeps_near`, the block may be left to read `far`.
-  void publish(const block_clocks& clocks, released_places& own, const strong_access& done, const happens_before& near,
-               const happens_before& far, bool keeps_near) {
+  /// Unless `keeps_own`, the block may be left to read what is released to the grid.
+  void publish(const block_clocks& clocks, const narrow_chains& near, const strong_access& done,
+               const fenced_clocks& released, bool keeps_own) {
     const happens_before nothing;
     const std::uint64_t writer = thread_key(clocks.rank, done.warp, static_cast<unsigned>(done.lane));
-    const happens_before& wide = done.is_global && done.how.scope != memory_scope::block ? far : nothing;
-    if (done.is_global) {
-      for_all.write(done.how, done.address, writer, wide);
-      if (wide.accesses.at(writer) < near.accesses.at(writer) ||
-          (wide.accesses.is_empty() && !near.accesses.is_empty()))
-        narrow_releases.note(clocks);
-    }
-    own.write(done.how, done.address, writer, !keeps_near && wide.accesses.is_same_as(near.accesses) ? nothing : near);
+    const happens_before& own = released.for_block;
+    const auto write_wider = [&](released_places& places, const happens_before& wide, bool is_widest) {
+      places.write(done.how, done.address, writer, wide);
+      const bool is_less =
+          wide.accesses.at(writer) < own.accesses.at(writer) || (wide.accesses.is_empty() && !own.accesses.is_empty());
+      if (is_widest && is_less) narrow_releases.note(clocks);
+    };
+    const happens_before& wide = done.is_global && done.how.scope >= memory_scope::device ? released.for_all : nothing;
+    if (done.is_global) write_wider(for_all, wide, true);
+    if (near.of_cluster != nullptr)
+      write_wider(*near.of_cluster, done.how.scope != memory_scope::block ? released.for_cluster() : nothing,
+                  done.is_remote);
+    near.of_block.write(done.how, done.address, writer,
+                        !keeps_own && wide.accesses.is_same_as(own.accesses) ? nothing : own);
   }
 };
 

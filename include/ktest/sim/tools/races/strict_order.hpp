@@ -14,10 +14,6 @@ namespace ktest::detail::sim::tools::races {
   return how.order == ordering::acquire || how.order >= ordering::acquire_release;
 }
 
-[[nodiscard]] inline strength reach_of(const access_kind& how) {
-  return how.scope == memory_scope::block ? strength::within_block : strength::everywhere;
-}
-
 /// A thread's latest compare-and-swap, which may have taken a lock.
 ///
 /// The first thread to take a lock needs no acquire in this run, but would in another. So if a thread unlocks without
@@ -37,24 +33,22 @@ class strict_order {
   void clear() { threads_.clear(); }
 
   void fence(unsigned warp, lane_mask lanes, const access_kind& how) {
-    const bool is_for_all = how.scope != memory_scope::block;
     for (const int lane : lanes_of{lanes}) {
       thread_state& own = state_of(warp, lane);
       if (how.order >= ordering::release) own.lock.acquired_before_last_release = own.lock.acquired;
       if (is_acquire(how)) {
-        own.lock.acquired = std::max(own.lock.acquired, reach_of(how));
+        own.lock.acquired = std::max(own.lock.acquired, reach_of(how.scope));
         acquire(warp, lane, own.seen_in_block);
-        if (is_for_all) acquire(warp, lane, own.seen_in_grid);
+        if (how.scope >= memory_scope::cluster) acquire(warp, lane, own.seen_in_cluster);
+        if (how.scope >= memory_scope::device) acquire(warp, lane, own.seen_in_grid);
       }
-      if (how.order < ordering::release) continue;
-      own.fenced.for_block = clocks_.before_thread(warp, lane);
-      if (is_for_all) own.fenced.for_all = own.fenced.for_block;
+      if (how.order >= ordering::release) own.fenced.set(clocks_.before_thread(warp, lane), how.scope);
     }
     clocks_.tick();
   }
 
   /// After a release the caller must call `tick`.
-  void apply(release_chains& chains, released_places& near, const step& now, const strong_access& done) {
+  void apply(release_chains& chains, const narrow_chains& near, const step& now, const strong_access& done) {
     const access_kind& how = done.how;
     thread_state& own = state_of(done.warp, done.lane);
     if (how.reads && !how.discards_result) {
@@ -62,33 +56,35 @@ class strict_order {
       const auto take = [&](const happens_before& before) {
         is_acquire(how) ? clocks_.acquire_for(done.warp, done.lane, before) : seen->join(before);
       };
-      near.read(done.address, how.bytes, take);
+      near.of_block.read(done.address, how.bytes, take);
+      seen = &own.seen_in_cluster;
+      if (near.of_cluster != nullptr && how.scope >= memory_scope::cluster)
+        near.of_cluster->read(done.address, how.bytes, take);
       seen = &own.seen_in_grid;
-      if (done.is_global && how.scope != memory_scope::block) chains.for_all.read(done.address, how.bytes, take);
+      if (done.is_global && how.scope >= memory_scope::device) chains.for_all.read(done.address, how.bytes, take);
     }
     if (!how.writes) return;
 
     fenced_clocks released = own.fenced;
-    if (is_release(how)) released.for_block = released.for_all = clocks_.before_thread(done.warp, done.lane);
+    if (is_release(how)) released.set(clocks_.before_thread(done.warp, done.lane), how.scope);
     if (is_unlock(own.lock, now, done)) {
       const strength covered = is_release(how) ? own.lock.acquired : own.lock.acquired_before_last_release;
       const happens_before& widest = covered == strength::weak ? released.for_block : released.for_all;
       if (covered != strength::everywhere && !widest.accesses.is_empty()) chains.unacquired_locks.note(clocks_);
+      released.only_for_cluster = covered >= strength::within_cluster ? released.for_cluster() : happens_before();
       if (covered != strength::everywhere) released.for_all = {};
       if (covered == strength::weak) released.for_block = {};
       own.lock = {};
     } else if (how.compares && how.bytes <= 8) {
-      own.lock = {done.address, value_of(now, 2, done), is_acquire(how) ? reach_of(how) : strength::weak};
+      own.lock = {done.address, value_of(now, 2, done), is_acquire(how) ? reach_of(how.scope) : strength::weak};
     } else if (own.lock.address == done.address) {
       own.lock = {};
     }
-    chains.publish(clocks_, near, done, released.for_block, released.for_all, true);
+    chains.publish(clocks_, near, done, released, true);
   }
 
-  /// For a relaxed arrival on an mbarrier.
-  [[nodiscard]] const happens_before& fenced_by(unsigned warp, int lane) {
-    return state_of(warp, lane).fenced.for_block;
-  }
+  /// For a relaxed arrival.
+  [[nodiscard]] const fenced_clocks& fenced_by(unsigned warp, int lane) { return state_of(warp, lane).fenced; }
 
   /// For a relaxed wait on an mbarrier.
   void see(unsigned warp, int lane, const happens_before& before) { state_of(warp, lane).seen_in_block.join(before); }
@@ -99,8 +95,9 @@ class strict_order {
     if (threads_.empty()) return false;
     for (const unsigned rank : {warp * warp_size + lane, warp * warp_size, 0U}) {
       const thread_state& each = threads_[rank];
-      if (each.seen_in_block.holds(earlier, earlier_lane) || each.seen_in_grid.holds(earlier, earlier_lane))
-        return true;
+      for (const happens_before* const seen : {&each.seen_in_block, &each.seen_in_cluster, &each.seen_in_grid}) {
+        if (seen->holds(earlier, earlier_lane)) return true;
+      }
     }
     return false;
   }
@@ -110,6 +107,7 @@ class strict_order {
     fenced_clocks fenced;
     // What its relaxed reads have seen, and a fence would acquire.
     happens_before seen_in_block;
+    happens_before seen_in_cluster;
     happens_before seen_in_grid;
     lock_attempt lock;
   };

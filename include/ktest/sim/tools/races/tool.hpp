@@ -27,7 +27,8 @@ class checker {
       : grid_(grid),
         sites_(site_table::of(grid.kernel)),
         conflicts_(grid, found, records_, chains_),
-        is_strict_(grid.settings.wanted.strict) {}
+        is_strict_(grid.settings.wanted.strict),
+        is_distributed_(has_distributed_memory(grid)) {}
 
   checker(const checker&) = delete;
   checker& operator=(const checker&) = delete;
@@ -36,8 +37,18 @@ class checker {
   [[nodiscard]] KTEST_DETAIL_INLINE const conflict_handler& conflicts() const { return conflicts_; }
 
   void on(const events::block_start& event) {
-    while (blocks_.size() <= event.block.slot) blocks_.emplace_back(new block_history{records_});
+    if (blocks_.size() == event.block.slot) {  // a cluster's blocks have consecutive slots
+      const bool is_first = event.block.cluster_rank == 0;
+      blocks_.emplace_back(
+          new block_history{records_, is_first ? std::make_shared<cluster_history>() : blocks_.back()->cluster});
+    }
     blocks_[event.block.slot]->begin(grid_, event.block.rank);
+  }
+
+  void on(const events::block_exit& event) {
+    if (!is_distributed_) return;
+    blocks_[event.block.slot]->from_peers.for_each_unawaited(
+        [&](const remote_access& each) { conflicts_.take_untimely(each, remedy::wait_before_exit); });
   }
 
   void on(const events::launch_pause& /*event*/) {
@@ -85,6 +96,36 @@ class checker {
 
   void on(const events::barrier_release& event) { blocks_[event.block.slot]->complete_barrier(event.block, event.id); }
 
+  void on(const events::cluster_arrival& event) {
+    const warp_state& warp = event.warp;
+    block_history& block = history_of(warp);
+    for (const path& each : warp.paths) {
+      if (each.pc->memory.order != ordering::relaxed) return block.cluster->release(block.clocks, 1U << warp.index);
+    }
+    for (const int lane : lanes_of{warp.live}) {
+      const fenced_clocks fenced = fenced_by(block, warp.index, lane);
+      block.cluster->arrived.acquired.join(block.clocks.cluster_size > 1 ? fenced.for_cluster() : fenced.for_block);
+    }
+  }
+
+  /// Exited warps count as having arrived.
+  void on(const events::cluster_release& event) {
+    for (const std::unique_ptr<block_state>& each : event.cluster.blocks) {
+      block_history& block = *blocks_[each->slot];
+      const auto all_warps = static_cast<std::uint32_t>((std::uint64_t{1} << each->warps.size()) - 1);
+      if (all_warps != each->cluster_arrivals)
+        block.cluster->release(block.clocks, all_warps & ~each->cluster_arrivals);
+    }
+    blocks_[event.cluster.blocks.front()->slot]->cluster->complete_phase();
+  }
+
+  void on(const events::cluster_wait& event) {
+    block_history& block = history_of(event.warp);
+    block.cluster->acquire(block.clocks, event.warp.index);
+    block.from_peers.note_cluster_wait(block.cluster->phases);
+    block.may_know_peers_started = true;
+  }
+
   void on(const events::fence& event) {
     const step& now = event.now;
     const access_kind& how = now.instruction->memory;
@@ -112,8 +153,7 @@ class checker {
     switch (event.what) {
       case events::mbarrier_use::kind::arrival:
         if (!event.is_relaxed) return copies.arrive(event.mbarrier, warp, event.lane, event.agent);
-        return copies.arrive_relaxed(event.mbarrier, is_strict_ ? block.strict.fenced_by(warp, event.lane)
-                                                                : block.clocks.fenced_by(warp, event.lane).for_block);
+        return copies.arrive_relaxed(event.mbarrier, fenced_by(block, warp, event.lane).for_block);
       case events::mbarrier_use::kind::phase_end: return copies.end_phase(event.mbarrier);
       case events::mbarrier_use::kind::successful_wait:
         if (is_strict_ && event.is_relaxed) return block.strict.see(warp, event.lane, copies.completed(event.mbarrier));
@@ -126,6 +166,11 @@ class checker {
 
   [[nodiscard]] KTEST_DETAIL_INLINE block_history& history_of(const warp_state& warp) {
     return *blocks_[warp.block->slot];
+  }
+
+  /// What a relaxed arrival by this thread releases.
+  [[nodiscard]] fenced_clocks fenced_by(block_history& block, unsigned warp, int lane) const {
+    return is_strict_ ? block.strict.fenced_by(warp, lane) : block.clocks.fenced_by(warp, lane);
   }
 
   struct global_shadow : shadow_memory {
@@ -186,24 +231,65 @@ class checker {
       if (how.is_non_coherent && shadow.is_written) find_stale_reads(block, shadow, own, found, bytes);
       if (!record_read_only(block, shadow, own, found, bytes))
         visit(block, shadow, own, observes, found.target, found.offsets, bytes);
+    } else if (is_distributed_) {
+      check_distributed(now, own, how, found, bytes);
     } else if (!defer(block, own, observes, found, bytes)) {
       visit(block, block.shared[found.target.variable], own, observes, found.target, found.offsets, bytes);
     }
     if (is_release(how)) block.clocks.tick();
   }
 
+  /// Shared memory that other blocks can reach is checked like global memory, since a block's own barriers settle
+  /// nothing there.
+  __attribute__((noinline)) void check_distributed(const step& now, const access_record& own, const access_kind& how,
+                                                   const access_batch& found, std::uint64_t bytes) {
+    block_history& block = history_of(*now.warp);
+    block_history& owner = *blocks_[owner_of(*now.warp, found.target).slot];
+    visit(block, owner.shared[found.target.variable], own, how.reads && !how.discards_result, found.target,
+          found.offsets, bytes);
+    if (&owner != &block) return note_remote_access(*now.warp, owner, own, found);
+    if (own.scope() == strength::weak || !how.reads || (how.writes && how.discards_result)) return;
+    for (const int lane : lanes_of{distinct_lanes(found.offsets)})
+      block.from_peers.note_poll(found.target.address + found.offsets.of[lane]);
+  }
+
+  [[nodiscard]] static lane_mask distinct_lanes(const lane_offsets& offsets) {
+    return offsets.differing == 0 ? lane_bit[first_lane(offsets.lanes)] : offsets.lanes;
+  }
+
+  void note_remote_access(const warp_state& warp, block_history& owner, const access_record& own,
+                          const access_batch& found) {
+    block_history& block = history_of(warp);
+    const std::uint64_t phase = block.cluster->phases + 1 + (warp.block->cluster_arrivals >> warp.index & 1);
+    const bool has_exited = owner_of(warp, found.target).live_warps == 0;
+    for (const int lane : lanes_of{found.offsets.lanes}) {
+      const remote_access done{own, static_cast<unsigned>(lane), found.target.address + found.offsets.of[lane], phase};
+      if (!block.may_know_peers_started) conflicts_.take_untimely(done, remedy::wait_for_start);
+      has_exited ? conflicts_.take_untimely(done, remedy::wait_before_exit) : owner.from_peers.add(done);
+    }
+    owner.may_know_peers_started |= block.may_know_peers_started;
+    if (own.writes() && own.scope() != strength::weak) block.clocks.tick();
+  }
+
   /// This comes before the check, since what an access acquires happens before the access itself.
   void note_strong_access(const step& now, block_history& block, const access_record& own, const access_kind& how,
                           const access_batch& found) {
-    if (how.reads && !how.discards_result) block.last_strong_read[own.warp()] = own.time;
+    if (how.reads && !how.discards_result) {
+      block.last_strong_read[own.warp()] = own.time;
+      block.may_know_peers_started |= found.target.home != nullptr;
+    }
     if (how.writes) block.last_strong_write[own.warp()] = own.time;
     if (found.target.home == nullptr) block.uses.atomic_sizes |= how.atomic_bytes;
-    if (!is_strict_ && !chains_.is_affected_by(block.clocks, block.released, how)) return;
+    if (!is_strict_ && !chains_.is_affected_by(block.clocks, block.chains(), how)) return;
     for (const int lane : lanes_of{found.offsets.lanes}) {
-      const strong_access done{how, own.warp(), lane, found.target.address + found.offsets.of[lane],
-                               found.target.home != nullptr};
-      is_strict_ ? block.strict.apply(chains_, block.released, now, done)
-                 : chains_.apply(block.clocks, block.released, done);
+      const strong_access done{how,
+                               own.warp(),
+                               lane,
+                               found.target.address + found.offsets.of[lane],
+                               found.target.home != nullptr,
+                               found.target.peer != 0};
+      is_strict_ ? block.strict.apply(chains_, block.chains(), now, done)
+                 : chains_.apply(block.clocks, block.chains(), done);
     }
   }
 
@@ -267,10 +353,10 @@ class checker {
                                        std::uint64_t bytes) {
     const stamp own_stamp = records_.add(own);
     // Other blocks may still race with this block's weak accesses, so a strong access must not replace them.
-    const stamp first = in.home != nullptr ? records_.block_since(own) : 0;
-    const stamp end =
-        in.home == nullptr || own.scope() == strength::weak ? std::max(block.barrier_stamp, first) : first;
-    const stamp first_live = in.home != nullptr ? 1 : block.barrier_stamp;
+    const bool is_private = in.home == nullptr && !is_distributed_;
+    const stamp first = is_private ? 0 : records_.block_since(own);
+    const stamp end = is_private || own.scope() == strength::weak ? std::max(block.barrier_stamp, first) : first;
+    const stamp first_live = is_private ? block.barrier_stamp : 1;
     const cell_walk walk{{records_, block.clocks, own, own_stamp, observes, first, end - first, first_live},
                          block,
                          conflicts_,
@@ -320,6 +406,7 @@ class checker {
   std::unordered_map<std::uint64_t, global_shadow> global_;  // by the address of each allocation
   std::array<std::pair<std::uint64_t, global_shadow*>, 16> recent_{};
   bool is_strict_;
+  bool is_distributed_;
   bool has_unused_loads_ = false;
 };
 

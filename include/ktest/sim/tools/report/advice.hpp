@@ -17,9 +17,10 @@ struct remedy_entry {
 
 inline constexpr remedy_set within_warp = set_of(remedy::warp_barrier, remedy::fence_or_warp_barrier);
 inline constexpr remedy_set within_block = within_warp | set_of(remedy::block_barrier, remedy::fence_or_block_barrier);
+inline constexpr remedy_set within_cluster = within_block | set_of(remedy::cluster_barrier);
 
 inline constexpr remedy_entry remedy_entries[] = {
-    {remedy::separate_addresses, within_block | set_of(remedy::order_among_blocks, remedy::mbarrier),
+    {remedy::separate_addresses, within_cluster | set_of(remedy::order_among_blocks, remedy::mbarrier),
      "a separate address for each thread, or an atomic: two threads store to this address with the same instruction, "
      "so no barrier can order them"},
     {remedy::warp_barrier, within_warp, "a __syncwarp between them, since the lanes of a warp are separate threads"},
@@ -31,12 +32,22 @@ inline constexpr remedy_entry remedy_entries[] = {
      "a fence before the flag or lock is written"},
     {remedy::acquire, set_of(remedy::fence_or_warp_barrier, remedy::fence_or_block_barrier),
      "an acquire: a fence whose scope covers both threads, after the flag is read or the lock is taken"},
-    {remedy::order_among_blocks, within_block,
+    {remedy::cluster_barrier, within_cluster, "a barrier of the cluster (cluster.sync()) between them"},
+    {remedy::wait_for_start, 0,
+     "a barrier of the cluster (cluster.sync()) before this access, since only that shows that all its groups have "
+     "started"},
+    {remedy::wait_before_exit, 0,
+     "a barrier of the cluster (cluster.sync()) after this access and before that group exits, or a wait there for an "
+     "mbarrier that follows the access"},
+    {remedy::order_among_blocks, within_cluster,
      "synchronisation between the two thread blocks: a fence and a flag, a grid-wide barrier, or separate kernels"},
     {remedy::wider_scope, 0,
-     "a wider scope, since a block-scoped fence or atomic orders nothing for another thread block"},
+     "a wider scope, since a fence or an atomic orders nothing for a thread block outside its scope"},
     {remedy::wait_for_copy, 0, "a wait for the asynchronous copy, and then a barrier if another thread began it"},
-    {remedy::mbarrier, within_block,
+    {remedy::expected_bytes, set_of(remedy::wait_for_copy),
+     "the right count of bytes in expect_tx: the copies have delivered more to their mbarrier than it announced, so "
+     "the phase ended before all of them had"},
+    {remedy::mbarrier, within_cluster,
      "an arrival on an mbarrier after the one access, and a wait for that phase before the other; a relaxed arrival "
      "orders nothing"},
     {remedy::coherent_load, 0,

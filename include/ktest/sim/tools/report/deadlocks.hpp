@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdlib>
 #include <string>
 
 #include <ktest/binary/common/bytes.hpp>
@@ -36,6 +37,7 @@ namespace ktest::detail::sim::tools::report {
     case waiting_threads::reason::warp_sync:
       return "at a warp-level sync with the mask " + binary::hexadecimal(waiting.barrier_or_mask);
     case waiting_threads::reason::whole_warp: return "at an instruction that needs the whole warp";
+    case waiting_threads::reason::cluster_barrier: return "at the barrier of their cluster";
     case waiting_threads::reason::mbarrier:
       return "at the mbarrier at offset " + std::to_string(waiting.mbarrier_place.offset) + " of " +
              waiting.mbarrier_place.name;
@@ -43,14 +45,34 @@ namespace ktest::detail::sim::tools::report {
   }
 }
 
+/// Empty unless a count of bytes may be the cause.
+[[nodiscard]] inline std::string transactions_text(const waiting_threads& waiting) {
+  if (waiting.pending_bytes == 0 || (waiting.pending_bytes > 0 && waiting.pending_arrivals != 0)) return "";
+  const auto difference = static_cast<unsigned>(std::abs(waiting.pending_bytes));
+  return "  expect_tx has announced " + support::counted(difference, "byte") +
+         (waiting.pending_bytes > 0 ? " more" : " fewer") + " than the copies have delivered to this mbarrier\n";
+}
+
+[[nodiscard]] inline std::string awaited_in_cluster(const waiting_threads& waiting) {
+  std::string ranks;
+  for (unsigned rank = 0; rank < 32; ++rank) {
+    if ((waiting.awaited_blocks >> rank & 1) != 0) ranks += (ranks.empty() ? "" : ", ") + std::to_string(rank);
+  }
+  const std::string own = waiting.awaited != thread_set{} ? threads_text(waiting.awaited) : "";
+  if (ranks.empty()) return own;
+  return own + (own.empty() ? "" : " and ") + (ranks.find(',') == std::string::npos ? "rank " : "ranks ") + ranks +
+         " of the cluster";
+}
+
 [[nodiscard]] inline std::string awaited_text(const waiting_threads& waiting) {
   if (waiting.why == waiting_threads::reason::loop) return "";
   if (waiting.why == waiting_threads::reason::mbarrier) {
     return ", waiting for the end of a phase with parity " + std::to_string(waiting.phase) + ", with " +
            std::to_string(waiting.pending_arrivals) + " of " + support::counted(waiting.expected_threads, "arrival") +
-           " and " + std::to_string(waiting.pending_bytes) + " bytes pending" +
-           (waiting.pending_bytes < 0 ? " (more have been copied than expect_tx announced)" : "");
+           " and " + std::to_string(waiting.pending_bytes) + " bytes pending";
   }
+  if (waiting.why == waiting_threads::reason::cluster_barrier)
+    return ", waiting for the arrival of " + awaited_in_cluster(waiting);
   if (waiting.expected_threads == 0) return ", waiting for " + threads_text(waiting.awaited);
   return ", waiting for " + std::to_string(waiting.expected_threads) + " threads, of which " +
          std::to_string(waiting.arrived_threads) + " have arrived";
@@ -63,6 +85,7 @@ namespace ktest::detail::sim::tools::report {
             ", the first in " + thread_text(each.first);
     text += indented(each.first.where) + "  " + threads_text(each.present) + " of that group" + awaited_text(each);
     text += each.blocks > 1 ? "; likewise in " + support::counted(each.blocks - 1, "more group") + "\n" : "\n";
+    text += transactions_text(each);
   }
   if (found.unlisted_waits != 0)
     text += "and threads at " + support::counted(found.unlisted_waits, "more place") + "\n";

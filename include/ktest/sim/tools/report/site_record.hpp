@@ -37,8 +37,12 @@ struct site_record {
 /// `second` may be 0.
 [[nodiscard]] inline site_record record_sites(const grid_state& grid, site_number first, site_number second) {
   site_record record{std::string(grid.kernel.name)};
-  for (const shared_variable& each : grid.shared_variables)
-    record.shared_variables.push_back({window_of(ptx::space::shared) + each.address, name_of(each)});
+  for (std::uint32_t rank = 0; rank < (has_distributed_memory(grid) ? cluster_size(grid) : 1); ++rank) {
+    for (const shared_variable& each : grid.shared_variables) {
+      const std::uint64_t address = shared_address_in(rank, window_of(ptx::space::shared) + each.address);
+      record.shared_variables.push_back({address, name_of(grid, each, rank)});
+    }
+  }
   for (const site_number number : {first, second}) {
     if (number != 0) record.backtraces.push_back(site_table::of(grid.kernel).backtrace_of(number));
   }

@@ -31,6 +31,11 @@ namespace ktest::detail::sim::tools::report {
     case address_error::misaligned: return "; its address must be a multiple of " + std::to_string(place.alignment);
     case address_error::not_global: return ", as if that were global memory";
     case address_error::read_only: return ", which is read-only";
+    case address_error::other_block:
+      return "; .shared::cta reaches only the group's own memory, as does a wait on an mbarrier or its init";
+    case address_error::no_such_block:
+      return ", in rank " + std::to_string(place.address >> 24 & 0xFF) + " of a cluster of " +
+             support::counted(place.size, "group");
     case address_error::no_shared_memory: return ", where the group has no shared memory";
     case address_error::null_pointer: return ", through a null pointer";
     case address_error::far_from_allocations: return ", far from any allocation";
@@ -108,9 +113,11 @@ message word(const finding& found) {
     text = {found.kind, "no thread of " + kernel_text(found.kernel) + " can make progress", deadlock_text(found)};
   } else if (!found.accesses.empty()) {
     if (found.kind == finding_kind::data_race) {
-      text.heading = found.use != value_use::none
-                         ? "writes of different values"
-                         : found.accesses.front().action + std::string(" after ") + found.accesses.back().action;
+      if (found.accesses.size() > 1) {
+        text.heading = found.use != value_use::none
+                           ? "writes of different values"
+                           : found.accesses.front().action + std::string(" after ") + found.accesses.back().action;
+      }
       text.detail = race_text(found);
     } else if (found.kind == finding_kind::uninitialised) {
       text = {found.kind, use_text(found.use), uninitialised_text(found)};

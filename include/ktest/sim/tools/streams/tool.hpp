@@ -26,7 +26,9 @@ class observer {
     (event.waits ? any_has_waited_ : own_.has_triggered) = true;
   }
 
-  void on(const events::fence& event) { own_.has_fenced |= event.now.instruction->memory.scope != memory_scope::block; }
+  void on(const events::fence& event) {
+    own_.has_fenced |= event.now.instruction->memory.scope >= memory_scope::device;
+  }
 
   KTEST_DETAIL_INLINE void on(const events::access& event) {
     const allocation* const home = event.batch.target.home;
@@ -76,7 +78,7 @@ class observer {
 
   /// Lanes are taken in runs, in each of which a lane's bytes overlap or follow those of the lane before.
   __attribute__((noinline)) void record_runs(const events::access& event, const allocation& home) {
-    const bool is_strong = event.how.order != ordering::weak && event.how.scope != memory_scope::block;
+    const bool is_strong = event.how.order != ordering::weak && event.how.scope >= memory_scope::device;
     const bool is_early = (state_of(event.now) & has_waited) == 0;
     const current_access now{&home, is_strong ? note_strong_access(event, home) : weak_use(event),
                              sites_.number_of(event.now), &event, is_early};

@@ -72,6 +72,17 @@ class checker {
                 "%u of the block's %u threads reached it; under strict, all must or none\n", state.threads, launched);
   }
 
+  void on(const events::cluster_arrival& event) {
+    const block_state& block = *event.warp.block;
+    const party arriving{event.warp, event.warp.paths.front()};
+    compare_lanes_at_cluster_barrier(event.warp);
+    if (((block.cluster_arrivals | block.cluster_passes) >> event.warp.index & 1) == 0) return;
+    note_misuse(arriving, arriving, "a warp arrives twice at the barrier of its cluster",
+                "barrier.cluster.wait must come between two arrivals\n");
+  }
+
+  void on(const events::cluster_wait& event) { compare_lanes_at_cluster_barrier(event.warp); }
+
   void on(const events::block_start& event) {
     if (event.block.slot < mbarriers_.size()) mbarriers_[event.block.slot].clear();
   }
@@ -85,7 +96,7 @@ class checker {
       note_misuse({warp, lane}, {warp, lane}, summary, rule, static_cast<unsigned>(event.arrivals),
                   static_cast<unsigned>(event.pending));
     };
-    mbarrier_status& status = status_of(*warp.block, event.mbarrier);
+    mbarrier_status& status = status_of(*warp.block->cluster->blocks.front(), event.mbarrier);
     if (event.what == kind::initialisation) {
       if (event.arrivals == 0 || event.arrivals > most_arrivals) {
         report("an mbarrier is initialised with a count that is out of range",
@@ -96,7 +107,7 @@ class checker {
       status = mbarrier_status::valid;
     } else if (status == mbarrier_status::unused) {
       report("an mbarrier is used before it is initialised",
-             "one thread must run mbarrier.init, and a __syncthreads must follow\n");
+             "one thread must run mbarrier.init, and a barrier of all its users must follow\n");
     } else if (status == mbarrier_status::invalidated) {
       report("an mbarrier is used after it was invalidated", "after mbarrier.inval only mbarrier.init may use it\n");
     } else if (event.what == kind::invalidation) {
@@ -132,6 +143,16 @@ class checker {
     const path& lanes;
   };
 
+  void compare_lanes_at_cluster_barrier(warp_state& warp) {
+    const path& first = warp.paths.front();
+    for (const path& other : warp.paths) {
+      if (is_same_place(first, other) || ((first.pc->mode.flags | other.pc->mode.flags) & aligned_barrier) == 0)
+        continue;
+      note_misuse({warp, first}, {warp, other}, "lanes of a warp are at different barrier.cluster instructions",
+                  "with .aligned, all live lanes of a warp must execute the same one\n");
+    }
+  }
+
   /// Compares two parties at one barrier. Warps that give a thread count may use different instructions, as producers
   /// and consumers do.
   void compare(const party& one, const party& other) {
@@ -166,7 +187,7 @@ class checker {
 
   grid_state& grid_;
   report::pending_findings& found_;
-  std::vector<std::vector<known_mbarrier>> mbarriers_;  // of each block, by its slot
+  std::vector<std::vector<known_mbarrier>> mbarriers_;  // of each cluster, by the slot of its first block
 };
 
 struct tool {

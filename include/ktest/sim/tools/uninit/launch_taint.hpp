@@ -69,7 +69,7 @@ struct launch_taint {
       allocation_taint& state = global.of(*target.home);
       return {&state.shadow, state.has_pattern};
     }
-    if (!target.is_local()) return {&blocks[warp.block->slot].shared[target.variable]};
+    if (!target.is_local()) return {&blocks[owner_of(warp, target).slot].shared[target.variable]};
     warp_taint& own = of(warp);
     const bool is_parameter = target.size == 0;
     return {&own.local, false, is_parameter || own.unwritten.is_empty() ? nullptr : &own.unwritten};

@@ -84,6 +84,8 @@ KTEST_DETAIL_CALL(cudaFuncSetSharedMemConfig, 2, set_kernel_bank_size)
 KTEST_DETAIL_CALL(cudaOccupancyMaxActiveBlocksPerMultiprocessor, 4, get_occupancy)
 KTEST_DETAIL_CALL(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, 5, get_occupancy_with_flags)
 KTEST_DETAIL_CALL(cudaOccupancyAvailableDynamicSMemPerBlock, 4, get_available_shared_bytes)
+KTEST_DETAIL_CALL(cudaOccupancyMaxPotentialClusterSize, 3, get_max_cluster_size)
+KTEST_DETAIL_CALL(cudaOccupancyMaxActiveClusters, 3, get_max_active_clusters)
 
 // Libraries
 KTEST_DETAIL_CALL(cudaLibraryLoadData, 2, load_library)
