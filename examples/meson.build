@@ -8,6 +8,9 @@ examples = {
   'manual': {},
   'sampled_images': {'devices': every_device},
   'machine_learning': {},
+  # selftest/programs/test_tutorial.py expects the failures of these two.
+  'transpose': {'flags': ['-lineinfo'], 'nowhere': ['any layout', 'no barrier', 'no padding']},
+  'swizzle': {'flags': ['-lineinfo'] + (gpu_args == [] ? ['-arch=sm_80'] : []), 'nowhere': ['plain rows']},
   # These have the bugs, and selftest/sim/checks expects their findings.
   'hidden_bugs': {
     'flags': ['-lineinfo'],
@@ -20,6 +23,7 @@ examples = {
   'run_length_encode': {'options': plain_cuda_options, 'not on h100': ['more than 2^32 items']},
 }
 
+simulated_examples = {}
 foreach name, example : has_cuda ? examples : {}
   program = executable(
     name,
@@ -42,6 +46,7 @@ foreach name, example : has_cuda ? examples : {}
     dependencies: [ktest_main_dep, ktest_sim_dep],
     override_options: cuda_options,
   )
+  simulated_examples += {name: simulated}
   foreach device : example.get('devices', ['h100'])
     on_device = arguments + ['--sim-device=' + device, '--no-skips']
     foreach pattern : example.get('not on ' + device, [])

@@ -156,7 +156,12 @@ need_test_tools() {
   need FileCheck llvm-19-tools "llvm-tools=19" find_filecheck
   need cuobjdump "" cuda-cuobjdump has_program cuobjdump
   need nvdisasm "" cuda-nvdisasm has_program nvdisasm
+  need numpy python3-numpy "python numpy" has_numpy
+  need lcov lcov lcov has_program lcov
 }
+
+# Debian's belongs to Debian's Python, which need not be the one on PATH.
+has_numpy() { python3 -c 'import numpy' 2>/dev/null || /usr/bin/python3 -c 'import numpy' 2>/dev/null; }
 
 # conda-forge keeps it beside bin/.
 find_filecheck() {

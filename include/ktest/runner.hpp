@@ -7,6 +7,7 @@
 #include <ktest/codegen/implementation.hpp>
 #include <ktest/data/generate_impl.hpp>
 #include <ktest/data/mismatches_impl.hpp>
+#include <ktest/data/npy_impl.hpp>
 #include <ktest/runner/execution/case_runner_impl.hpp>
 #include <ktest/runner/execution/catalog_impl.hpp>
 #include <ktest/runner/execution/harness_impl.hpp>

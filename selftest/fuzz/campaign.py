@@ -23,6 +23,7 @@ TARGETS = {
     "filecheck": "match/*.hpp",
     "suite_comments": "codegen/suites/*.hpp codegen/model/[av]*.hpp codegen/evaluate/dialect.hpp match/directive.hpp",
     "suppressions": "sim/tools/report/suppressions.hpp core/simulator_finding.hpp sim/model/source_name.hpp",
+    "npy": "data/npy_impl.hpp",
     "records": "runner/report/record.hpp runner/report/result_builder.hpp",
     "readers": "codegen/snapshots/n*.hpp codegen/sources/diagnostics.hpp binary/amd/amdgcn.hpp binary/nvidia/sass.hpp "
                "binary/nvidia/ptxas_report.hpp binary/common/kernel_name.hpp support/json.hpp",

@@ -1,4 +1,4 @@
-// Every fuzz target in one libFuzzer program, which compiles faster than ten would. --target=NAME chooses.
+// Every fuzz target in one libFuzzer program, which compiles faster than one for each would. --target=NAME chooses.
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "binary_targets.hpp"
+#include "npy_target.hpp"
 #include "reader_targets.hpp"
 #include "record_target.hpp"
 #include "text_targets.hpp"
@@ -22,6 +23,7 @@ constexpr std::pair<std::string_view, target> targets[] = {{"elf", fuzz::elf},
                                                            {"filecheck", fuzz::filecheck},
                                                            {"suite_comments", fuzz::suite_comments},
                                                            {"suppressions", fuzz::suppressions},
+                                                           {"npy", fuzz::npy},
                                                            {"records", fuzz::records},
                                                            {"readers", fuzz::readers}};
 

@@ -124,12 +124,20 @@ def record(kind: bytes, *fields: bytes) -> bytes:
 def records() -> Seeds:
     """A sweep with one failure, and every other kind of event."""
     events = (
-        "I 60000 1,J,K,L,R 0 size 32 0,S 1,R 0 size 7 1,R 1 n 4 0,M a.cu 7 CHECK(a==b) 4==7 thread(0) 1,S 1,S 2,"
+        "I 60000 1,J,K,L,R 0 size 32 0,S 1,R 0 size 7 1,R 1 n 4 0,M a.cu 7 CHECK(a==b) 4==7 thread(0) 1 .+#,S 1,S 2,"
         "O remark,P title text,Q a.ptx ret;,N reason,T 0 1 0 2 1 0 0,U reason,V --param=n=4,W 2 0 5,"
-        "X a.cu 7 late detail thread(0) 1,Y 1,Z"
+        "X a.cu 7 late detail thread(0) 1 .,Y 1,Z"
     ).split(",")
     encoded = [record(*each.encode().split()) for each in events]
     yield from (("records", b"".join(encoded[first:])) for first in range(len(encoded)))
+
+
+def arrays() -> Seeds:
+    for version, kind, order, shape in [(1, "<f4", False, (2, 3)), (2, ">i8", True, (3, 1, 2)), (3, "|b1", False, ()),
+                                        (1, "<c16", True, (2,)), (1, "<f16", False, (0, 4))]:
+        header = repr({"descr": kind, "fortran_order": order, "shape": shape}).encode() + b"\n"
+        length = struct.pack("<H" if version == 1 else "<I", len(header))
+        yield "npy", b"\x93NUMPY" + bytes([version, 0]) + length + header + bytes(range(48))
 
 
 def all_seeds(built: Path) -> Seeds:
@@ -138,3 +146,4 @@ def all_seeds(built: Path) -> Seeds:
         yield from from_amd(Path(scratch))
     yield from from_sources(built)
     yield from records()
+    yield from arrays()

@@ -20,6 +20,13 @@ test(
   depends: launching_programs + simulated_programs,
   kwargs: whole_program,
 )
+test(
+  'tutorial',
+  python,
+  args: [harness, 'test_tutorial'],
+  depends: [simulated_examples['transpose'], simulated_examples['swizzle']],
+  kwargs: whole_program,
+)
 gpu_programs += launching_programs
 
 # These build what they need themselves, which takes long, so they start first.

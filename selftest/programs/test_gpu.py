@@ -6,6 +6,7 @@ import re
 import test_data
 import test_false_passes
 import test_launch
+import test_tensors
 from harness import TestCase, program, results_of, run
 
 
@@ -49,6 +50,10 @@ class Texts(test_data.Texts, NeedsGpu):
 
 
 class Numbers(test_data.Numbers, NeedsGpu):
+    pass
+
+
+class Tensors(test_tensors.CudaTensors, NeedsGpu):
     pass
 
 

@@ -11,7 +11,7 @@ MAY_INCLUDE = {
     "support": set(),
     "device": set(),
     "backend": set(),
-    "data": set(),
+    "data": {"support"},
     "launch": {"data", "device"},
     "dsl": {"backend", "data", "device", "launch"},
     "match": {"support"},

@@ -6,6 +6,7 @@ import xml.etree.ElementTree as xml
 
 import test_data
 import test_launch
+import test_tensors
 from harness import BUILD, SANITIZED, TestCase, program, results_of, run, runtime_of
 from test_launch import Expectations, at
 
@@ -93,6 +94,15 @@ class Texts(Simulated, test_data.Texts):
 
 class Numbers(Simulated, test_data.Numbers):
     pass
+
+
+class Tensors(Simulated, test_tensors.CudaTensors):
+    dense_input = ["out-of-bounds: read", '(row 0, column 4) of the ktest::tensor "q" of shape [3, 4] made at']
+    padding = ["out-of-bounds: write", "it reaches the padding: rows have 4 elements, and their stride is 5"]
+    overrun = ["out-of-bounds: write", 'the ktest::buffer "sums" of 3 elements made at']
+
+    def test_the_simulators_options_are_named_where_they_are_ignored(self):
+        self.check_quietly_passed("asks for the simulator")
 
 
 class Findings(Simulated, Expectations):

@@ -37,6 +37,16 @@ class Views(TestCase):
         self.case("fails beyond its launch bounds", "failed", "groups of 512 cannot be launched")
         self.case("fails a budget beside directives", "failed", "ktest::max_registers(32)", without=["ktest::has"])
 
+    def test_dynamic_shared_memory_counts_towards_occupancy(self):
+        self.case("dynamic shared memory that fits", "passed")
+        self.case("fails with dynamic shared memory", "failed", "ktest::min_occupancy(1024, 1, 102400)", "for sm_80",
+                  "occupancy of 0.500", "102400 of dynamic shared memory", without=["sm_90"])
+
+    def test_a_warning_of_ptxas_goes_to_its_own_kernel(self):
+        self.case("fails on ptxas's warnings", "failed",
+                  re.compile(r"in serialised for sm_90a\n.*warpgroup.\w+ is injected"),
+                  re.compile(r"in ignored for sm_90a\n.*'setmaxnreg' ignored"), without=["in quiet"])
+
     def test_the_stack_counts_callees_that_are_not_named(self):
         self.case("fails on recursion", "failed", "no bound")
         self.case("fails on an indirect callee's stack", "failed", re.compile(r"it uses 1[6-9]\d bytes of stack"))

@@ -57,6 +57,9 @@ struct suite_files {
 [[nodiscard]] suite_files find_suite_files(core::location suite, const std::string& folder,
                                            const std::string& source_root);
 
+/// Resolves a path that starts at the folder of a test's file. Throws `failed`.
+[[nodiscard]] std::string path_from_test(core::location test, const std::string& path, const std::string& source_root);
+
 [[nodiscard]] std::unique_ptr<snapshot_writer> make_snapshot_writer();
 
 /// KTEST_CHECK_TEXT, on a device such as 90 for sm_90. `is_truncated` says that a stream dropped part of the text.

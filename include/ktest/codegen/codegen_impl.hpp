@@ -198,6 +198,10 @@ suite_files find_suite_files(core::location suite, const std::string& folder, co
   return {whole, suites::find_tests(whole)};
 }
 
+std::string path_from_test(core::location test, const std::string& path, const std::string& source_root) {
+  return path_from(test, path, source_root);
+}
+
 std::unique_ptr<snapshot_writer> make_snapshot_writer() {
   return std::unique_ptr<snapshot_writer>(new snapshots::file_writer);
 }

@@ -27,6 +27,7 @@ struct expectation {
   int line = 0;           // in a suite's file; 0 for a macro's argument
   std::string folder{};   // where its relative paths start, once that is known
   std::string comment{};  // as written in a suite's file
+  long long bytes = 0;    // for min_occupancy: of dynamic shared memory
 };
 
 struct code_test {

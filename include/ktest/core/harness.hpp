@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstddef>
+#include <type_traits>
 
 #include <ktest/core/backend.hpp>
 #include <ktest/core/code_kinds.hpp>
@@ -16,6 +17,16 @@
 #include <ktest/core/value.hpp>
 
 namespace ktest::detail::core {
+
+/// A C string, std::string or std::string_view as doctest's string.
+template <class Text>
+doctest::String text_of(const Text& text) {
+  if constexpr (std::is_convertible_v<const Text&, doctest::String>) {
+    return text;
+  } else {
+    return {text.data(), static_cast<unsigned>(text.size())};
+  }
+}
 
 // ---- Before main: what the file holds
 
@@ -48,7 +59,7 @@ void add_option(description& to, const option& value);
 void set_subject(description& to, view looked_at, subject_kind what, const void* kernel, const doctest::String& name,
                  const doctest::String& text);
 void add_expectation(description& to, expectation_kind what, const doctest::String& text, long long count,
-                     double fraction);
+                     double fraction, long long bytes);
 doctest::detail::TestCase& decorated_case(description& of);
 
 // ---- Assertions on the host. A site is "line\nfile\ntext".
@@ -60,6 +71,7 @@ struct object_range {
   std::size_t bytes;  // of each
   bool is_plain;      // trivially copyable and not empty, so a kernel may have left it unwritten
   doctest::String (*show)(const void* object);
+  array_shape shape;
 };
 
 void pass_assertion(const char* site);
@@ -81,8 +93,13 @@ doctest::String quoted_text(const char* text, std::size_t size);
 
 void draw_uniform(const number_sink& to, std::size_t count, number low, number high, location where);
 void draw_runs(const number_sink& to, std::size_t count, long long least, long long most, location where);
+void draw_normal(const number_sink& to, std::size_t count, double mean, double deviation, location where);
 void count_up(const number_sink& to, std::size_t count, location where);
 void list_edge_values(const number_sink& to);
+/// Returns the first prime above 3 * tile. Ends the test if the tile is below 1 or too large.
+int largest_edge_size(long long tile, location where);
+/// `shape` gets the sizes of the axes, as std::size_t.
+void load_npy(const number_sink& to, const number_sink& shape, const doctest::String& path, location where);
 unsigned long long take_seed();
 [[noreturn]] void refuse_bounds(number low, number high);
 
@@ -126,10 +143,19 @@ void after_reset(int ordinal) noexcept;
 
 /// Poisoned memory between guard bytes.
 void* allocate_buffer(std::size_t count, std::size_t element_bytes, std::size_t alignment, location where);
+/// The same for a tensor, with `padding` guarded elements after each row and `offset` before the first. A negative
+/// argument ends the test.
+void* allocate_tensor(array_shape shape, std::size_t element_bytes, std::size_t alignment, long long padding,
+                      long long offset, location where);
+/// The index of an axis, which counts from the end if it is negative. Ends the test if there is no such axis.
+std::size_t find_axis(array_shape shape, int axis, location where);
+/// Ends the test unless the tensor has this many elements.
+void require_element_count(array_shape shape, std::size_t count, location where);
+void name_buffer(const void* elements, const doctest::String& name);
 void release_buffer(void* elements) noexcept;
 /// Makes sure that the next synchronisations check this buffer's guards, however many buffers there are.
 void watch_buffer(const void* elements);
-/// Fills the whole buffer by repeating these bytes.
+/// `from` holds one element, or all of them without padding.
 void fill_buffer(void* elements, const void* from, std::size_t bytes);
 /// Synchronises, and ends the test if `count` is more than the buffer has.
 void prepare_read(const void* elements, std::size_t count, std::size_t available, location where);

@@ -17,12 +17,21 @@ struct number {
   unsigned long long bits;  // zeros above its own bytes
 };
 
-/// Contiguous, in host memory.
+/// The sizes of an array's axes, the outermost first.
+struct array_shape {
+  const std::size_t* sizes = nullptr;
+  std::size_t rank = 0;
+};
+
+/// Contiguous in host memory, or else the elements of a buffer or a tensor.
 struct number_range {
   number_type type;
   const void* first;
   std::size_t count;
   unsigned components = 1;  // the numbers in one element of a vector type
+  bool is_buffer = false;
+  array_shape shape{};
+  float (*to_float)(const void* element) = nullptr;  // for a user's type in an unknown format; `type` has its size
 };
 
 /// Where the runner puts the numbers that it makes: a test file's own std::vector.
@@ -34,11 +43,13 @@ struct number_sink {
 };
 
 struct tolerance {
-  enum class kind { none, ulps, bitwise, error };
+  /// `usual` is ktest::approx(), which `tolerance_for` turns into one of the others.
+  enum class kind : unsigned char { none, ulps, bitwise, error, usual };
 
   kind what;
   double amount;    // of ulps, or of absolute error
   double relative;  // kind::error: an additional fraction of the expected value
+  bool rejects_nan;
 };
 
 }  // namespace ktest::detail::core

@@ -27,14 +27,18 @@ struct option {
     cooperative,
     needs,
     timeout,
-    trap
+    trap,
+    no_bank_conflicts,
+    min_coalescing,
+    finite,
+    edge_groups
   };
 
   kind what = kind::group;
   extent size{};  // a shape, or an amount in x
   group_family family{};
   requirement needed{};
-  double seconds = 0;
+  double number = 0;  // seconds, or a fraction
 };
 
 }  // namespace ktest::detail::core

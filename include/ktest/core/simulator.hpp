@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include <ktest/core/simulator_finding.hpp>
+#include <ktest/core/simulator_options.hpp>
 
 namespace ktest::detail::core {
 
@@ -87,6 +88,28 @@ struct simulator {
 
   /// Says where the threads of each unfinished kernel stand. Any thread may call it, even while a kernel runs.
   void (*describe_running)(void (*receive)(const char* heading, const char* detail, void* context), void* context);
+
+  /// The confined bytes of the allocation that holds this byte are rows at this pitch. Kernels cannot reach the rest.
+  void (*set_rows)(const void* inside, std::size_t row_bytes, std::size_t pitch);
+
+  /// Repeats a pattern over these bytes of a new allocation, at the cost of only the pages that are touched later. All
+  /// of the allocation then counts as written. Returns false if it cannot do that.
+  bool (*fill)(void* first, std::size_t bytes, const void* pattern, std::size_t pattern_bytes);
+
+  /// For the launches that follow.
+  void (*set_options)(const simulator_options& wanted);
+
+  /// A line for each launch since the last call that left groups out. The text lasts until the next call.
+  const char* (*take_partial_launches)();
+
+  /// Under `counts_accesses`: the bank conflicts and the coalescing of each source line since the last call. The text
+  /// lasts until the next call.
+  const char* (*take_access_counts)();
+
+  /// With the setting `coverage`, the first replaces its file by one in which no line has run, and the second adds what
+  /// has run since. Each returns null, or an error message.
+  const char* (*begin_coverage)();
+  const char* (*write_coverage)();
 };
 
 /// `table` is null on a GPU.

@@ -14,6 +14,9 @@ enum class finding_kind : int {
   data_race,
   uninitialised,
   leak,
+  bank_conflict,
+  uncoalesced,
+  not_finite,
 };
 
 [[nodiscard]] constexpr const char* name_of(finding_kind kind) {
@@ -27,16 +30,20 @@ enum class finding_kind : int {
     case finding_kind::data_race: return "data race";
     case finding_kind::uninitialised: return "uninitialised";
     case finding_kind::leak: return "leak";
+    case finding_kind::bank_conflict: return "bank conflict";
+    case finding_kind::uncoalesced: return "uncoalesced";
+    case finding_kind::not_finite: return "not finite";
   }
   return "finding";  // from a newer simulator
 }
 
 /// Plain data that only grows at its end, like `simulator`.
 struct simulator_finding {
-  const char* heading;    // one line, which begins with the name of the kind
-  const char* detail;     // any number of lines
-  bool comes_with_error;  // whether a runtime call returns an error for it
-  finding_kind kind;      // since version 3
+  const char* heading;                // one line, which begins with the name of the kind
+  const char* detail;                 // any number of lines
+  bool comes_with_error;              // whether a runtime call returns an error for it
+  finding_kind kind;                  // since version 3, as is the rest
+  bool follows_from_left_out_groups;  // so it shows no bug
 };
 
 }  // namespace ktest::detail::core

@@ -4,7 +4,7 @@
 namespace ktest::detail::core {
 
 struct simulator_setting {
-  enum class key { device, checks, schedules, seed, suppressions, library, breaks, threads, approximations };
+  enum class key { device, checks, schedules, seed, suppressions, library, breaks, threads, approximations, coverage };
 
   key id;
   const char* name;
@@ -28,6 +28,7 @@ inline constexpr simulator_setting simulator_settings[] = {
      "with --sim-checks=none, run thread blocks on N host threads (default 1)"},
     {simulator_setting::key::approximations, "approximations", "MODE",
      "approximate instructions give the nearest result (the default), or the worst that PTX allows"},
+    {simulator_setting::key::coverage, "coverage", "FILE", "the same as --coverage"},
 };
 
 }  // namespace ktest::detail::core

@@ -9,11 +9,12 @@ enum class value_kind : unsigned char {
   character,
   signed_integer,
   unsigned_integer,
-  floating,  // IEEE binary16, 32 or 64, by its size
+  floating,  // IEEE binary16, 32 or 64, or fp8 E5M2, by its size
   bfloat16,
   pointer,
   runtime_error,
   bytes,  // of any other type
+  float8_e4m3,
 };
 
 struct value {

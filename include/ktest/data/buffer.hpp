@@ -33,7 +33,14 @@ std::vector<stored_as<T>> download(const T* elements, std::size_t count, std::si
   return values;
 }
 
+/// Whether a type's `data()` is memory that the runner allocated.
+template <class T>
+inline constexpr bool is_buffer = false;
+
 }  // namespace detail::data
+
+template <class T>
+class tensor;
 
 template <class T>
 class buffer {
@@ -61,11 +68,7 @@ class buffer {
 
   explicit buffer(const std::vector<T>& values, location where = location::here())
       : buffer(values.size(), call_site(where)) {
-    if constexpr (std::is_same_v<T, stored>) {
-      fill(values.data(), size_);
-    } else {
-      fill(std::vector<stored>(values.begin(), values.end()).data(), size_);
-    }
+    fill(values);
   }
 
   buffer(buffer&& other) noexcept : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
@@ -89,11 +92,41 @@ class buffer {
 
   [[nodiscard]] std::vector<T> to_host(location where = location::here()) const { return to_host(size_, where); }
 
+  /// Gives it a name in reports.
+  template <class Text>
+  buffer& named(const Text& name) & {
+    detail::core::name_buffer(data_, detail::core::text_of(name));
+    return *this;
+  }
+
+  template <class Text>
+  [[nodiscard]] buffer named(const Text& name) && {
+    return std::move(named(name));
+  }
+
  private:
+  friend tensor<T>;
+  struct adopting {
+    explicit adopting() = default;
+  };
+
+  buffer(adopting, void* elements, std::size_t count) : data_(static_cast<T*>(elements)), size_(count) {}
+
   void fill(const void* values, std::size_t count) { detail::core::fill_buffer(data_, values, count * sizeof(T)); }
+
+  void fill(const std::vector<T>& values) {
+    if constexpr (std::is_same_v<T, stored>) {
+      fill(values.data(), size_);
+    } else {
+      fill(std::vector<stored>(values.begin(), values.end()).data(), size_);
+    }
+  }
 
   T* data_;
   std::size_t size_;
 };
+
+template <class T>
+inline constexpr bool detail::data::is_buffer<buffer<T>> = true;
 
 }  // namespace ktest

@@ -28,6 +28,7 @@ namespace ktest::detail::data {
   for (const word magnitude : {0ULL, 1ULL, format.least_normal() - 1, format.least_normal(), bits(1 / precision),
                                bits(0.5), bits(1) - 1, bits(1), bits(1) + 1, bits(1.5), bits(2), bits(2.5),
                                bits(2 * precision), format.infinity() - 1, format.infinity()}) {
+    if (magnitude >= format.least_nan()) continue;
     edges.insert(edges.end(), {magnitude, magnitude | format.sign()});
   }
   edges.push_back(format.quiet_nan());

@@ -1,4 +1,4 @@
-// Half, bfloat16, float and double by their bits, so that no vendor's header is needed and -ftz flushes nothing.
+// Floating-point numbers by their bits, so that no vendor's header is needed and -ftz flushes nothing.
 #pragma once
 
 #include <ktest/core/either_side.hpp>
@@ -17,17 +17,25 @@ KTEST_DETAIL_EITHER_SIDE To same_bits(From from) {
 }
 
 KTEST_DETAIL_EITHER_SIDE constexpr bool is_floating(core::number_type type) {
-  return type.kind == core::value_kind::floating || type.kind == core::value_kind::bfloat16;
+  return type.kind == core::value_kind::floating || type.kind == core::value_kind::bfloat16 ||
+         type.kind == core::value_kind::float8_e4m3;
 }
 
 struct floating_format {
   int exponent_bits;
   int fraction_bits;
+  bool has_infinity = true;  // fp8 E4M3 has none, and its only NaN has all bits set
 
   [[nodiscard]] KTEST_DETAIL_EITHER_SIDE constexpr int bias() const { return (1 << (exponent_bits - 1)) - 1; }
   [[nodiscard]] KTEST_DETAIL_EITHER_SIDE constexpr word sign() const { return 1ULL << (exponent_bits + fraction_bits); }
   [[nodiscard]] KTEST_DETAIL_EITHER_SIDE constexpr word least_normal() const { return 1ULL << fraction_bits; }
-  [[nodiscard]] KTEST_DETAIL_EITHER_SIDE constexpr word infinity() const { return sign() - least_normal(); }
+  /// The least magnitude that is not finite.
+  [[nodiscard]] KTEST_DETAIL_EITHER_SIDE constexpr word infinity() const {
+    return sign() - (has_infinity ? least_normal() : 1);
+  }
+  [[nodiscard]] KTEST_DETAIL_EITHER_SIDE constexpr word least_nan() const {
+    return infinity() + (has_infinity ? 1 : 0);
+  }
   [[nodiscard]] KTEST_DETAIL_EITHER_SIDE constexpr word quiet_nan() const { return infinity() | least_normal() >> 1; }
   [[nodiscard]] KTEST_DETAIL_EITHER_SIDE constexpr word magnitude(word bits) const { return bits & (sign() - 1); }
 
@@ -47,6 +55,8 @@ KTEST_DETAIL_EITHER_SIDE constexpr floating_format binary64() { return {11, 52};
 
 KTEST_DETAIL_EITHER_SIDE constexpr floating_format format_of(core::number_type type) {
   if (type.kind == core::value_kind::bfloat16) return {8, 7};
+  if (type.kind == core::value_kind::float8_e4m3) return {4, 3, false};
+  if (type.bytes == 1) return {5, 2};
   return type.bytes == 2 ? floating_format{5, 10} : type.bytes == 4 ? floating_format{8, 23} : binary64();
 }
 
@@ -60,7 +70,7 @@ KTEST_DETAIL_EITHER_SIDE inline double widen(floating_format from, word bits) {
   return same_bits<double>(aligned) * same_bits<double>(scale);
 }
 
-/// Rounds to nearest, ties to even.
+/// Rounds to nearest, ties to even. A format with no infinity saturates, as CUDA's conversions do.
 KTEST_DETAIL_EITHER_SIDE inline word narrow(floating_format to, double value) {
   constexpr floating_format wide = binary64();
   const word bits = same_bits<word>(value);
@@ -75,7 +85,8 @@ KTEST_DETAIL_EITHER_SIDE inline word narrow(floating_format to, double value) {
   const word rounded = (significand + (1ULL << (dropped - 1)) - 1 + (significand >> dropped & 1)) >> dropped;
   // The significand's leading bit, and any carry out of it, count towards the exponent.
   const word result = rounded + (exponent < 1 ? 0 : static_cast<word>(exponent - 1) << to.fraction_bits);
-  return sign | (result < to.infinity() ? result : to.infinity());
+  const word most = to.least_nan() - 1;
+  return sign | (result < most ? result : most);
 }
 
 }  // namespace ktest::detail::data

@@ -1,4 +1,4 @@
-// Fills host memory with the values of ktest::uniform, iota and runs.
+// Fills host memory with the values of ktest::uniform, normal, iota and runs.
 #pragma once
 
 #include <cstddef>
@@ -28,6 +28,11 @@ struct interval {
   return {exact_value(lowest_of(type)), exact_value(highest_of(type))};
 }
 
+/// The value is a whole number within the range of some integer type. The result is in two's complement.
+[[nodiscard]] inline word integer_bits(long double value) {
+  return value < 0 ? 0 - static_cast<word>(-value) : static_cast<word>(value);
+}
+
 /// Stores the bits that `make` gives for each index.
 template <class Make>
 void store_numbers(void* to, std::size_t count, unsigned bytes, Make make) {
@@ -47,6 +52,9 @@ void store_numbers(void* to, std::size_t count, unsigned bytes, Make make) {
 
 /// The bounds are in order and within range_of(type), and whole numbers for an integer type.
 void fill_uniform(void* to, std::size_t count, core::number_type type, interval bounds, word key);
+
+/// Each value is rounded to the nearest finite one of the type.
+void fill_normal(void* to, std::size_t count, core::number_type type, double mean, double deviation, word key);
 
 /// 0, 1, 2 and so on. An integer wraps around, and a floating-point value is the nearest.
 void fill_counting(void* to, std::size_t count, core::number_type type);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 
 #include <ktest/data/distributions.hpp>
@@ -12,8 +13,7 @@ namespace ktest::detail::data {
 
 /// The bounds are whole numbers.
 [[nodiscard]] inline uniform_integers integers_in(core::number_type type, interval bounds) {
-  const word first = bounds.low < 0 ? 0 - static_cast<word>(-bounds.low) : static_cast<word>(bounds.low);
-  return {type, first, static_cast<word>(bounds.high - bounds.low)};
+  return {type, integer_bits(bounds.low), static_cast<word>(bounds.high - bounds.low)};
 }
 
 void fill_uniform(void* to, std::size_t count, core::number_type type, interval bounds, word key) {
@@ -22,6 +22,26 @@ void fill_uniform(void* to, std::size_t count, core::number_type type, interval 
   };
   if (!is_floating(type)) return fill(integers_in(type, bounds));
   fill(uniform_reals(format_of(type), static_cast<double>(bounds.low), static_cast<double>(bounds.high)));
+}
+
+/// Kinderman and Monahan's ratio of uniforms. The result is one division, so it is the same with every math library.
+[[nodiscard]] inline double standard_normal(word key) {
+  constexpr double widest = 0.8577638849607068;  // the square root of 2/e
+  for (word draws = 0;; draws += 2) {
+    const double u = static_cast<double>((random_bits(key, draws) >> 11) + 1) * 0x1p-53;
+    const auto v = static_cast<double>(static_cast<long long>(random_bits(key, draws + 1)) / 1024) * 0x1p-53;
+    const double x = v * widest / u;
+    if (x * x <= 4 * (1 - u) || x * x <= -4 * std::log(u)) return x;
+  }
+}
+
+void fill_normal(void* to, std::size_t count, core::number_type type, double mean, double deviation, word key) {
+  const interval possible = range_of(type);
+  store_numbers(to, count, type.bytes, [=](std::size_t index) {
+    const volatile double offset = deviation * standard_normal(random_bits(key, index));  // never fused with the sum
+    const auto value = std::clamp<long double>(mean + offset, possible.low, possible.high);
+    return is_floating(type) ? narrow(format_of(type), static_cast<double>(value)) : integer_bits(std::round(value));
+  });
 }
 
 void fill_counting(void* to, std::size_t count, core::number_type type) {

@@ -4,29 +4,43 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <vector>
 
 #include <ktest/core/number.hpp>
+#include <ktest/data/mismatch_map.hpp>
 #include <ktest/data/nearness.hpp>
 #include <ktest/data/poison.hpp>
 #include <ktest/data/unwritten.hpp>
 
 namespace ktest::detail::data {
 
+/// The highest of some positive amounts.
+struct peak {
+  double amount = 0;
+  std::size_t index = 0;
+
+  void add(std::size_t at, double found) {
+    if (found > amount) *this = {found, at};
+  }
+};
+
 struct mismatches {
+  mismatch_map* map = nullptr;  // to fill in, for a tensor
+  unsigned components = 1;      // of one of its elements
+
   std::size_t count = 0;
   std::size_t unwritten = 0;  // how many of those
   std::size_t first = 0;
   std::size_t last = 0;
-  std::size_t largest = 0;
-  double largest_error = 0;  // between finite values, in the tolerance's own measure
+  peak error{};  // between finite values, in the tolerance's own measure
+  peak absolute_error{};
+  peak relative_error{};
 
-  void add(std::size_t index, bool is_unwritten, double error) {
+  void add(std::size_t index, bool is_unwritten) {
     if (count++ == 0) first = index;
     if (is_unwritten) ++unwritten;
     last = index;
-    if (error <= largest_error) return;
-    largest = index;
-    largest_error = error;
+    if (map != nullptr) map->add(index / components);
   }
 };
 
@@ -62,7 +76,13 @@ struct number_ranges {
   }
 };
 
-/// Over the length of the shorter range. An unwritten element matches nothing, even where it is a NaN.
-[[nodiscard]] mismatches find_mismatches(const number_ranges& both, const core::tolerance& allowed);
+/// Among these indices. An unwritten element matches nothing, even where it is a NaN.
+void find_mismatches(const number_ranges& both, index_run indices, const core::tolerance& allowed, mismatches& found);
+
+/// An error between finite values, as a fraction of what the tolerance allows.
+[[nodiscard]] double tolerance_used(core::number actual, core::number expected, const core::tolerance& allowed);
+
+/// Raises `worst` to the highest such fraction among these indices.
+void find_most_used(const number_ranges& both, index_run indices, const core::tolerance& allowed, peak& worst);
 
 }  // namespace ktest::detail::data

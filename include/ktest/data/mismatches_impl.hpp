@@ -38,22 +38,40 @@ template <class Actual, class Expected>
   return allowed.what == core::tolerance::kind::error && is_native(actual) && is_native(expected) ? skip : nullptr;
 }
 
-mismatches find_mismatches(const number_ranges& both, const core::tolerance& allowed) {
+inline void add_errors(mismatches& found, std::size_t index, core::number actual, core::number expected,
+                       core::tolerance allowed) {
+  found.error.add(index, error_between(actual, expected, allowed));
+  if (found.map == nullptr || !is_finite(actual) || !is_finite(expected)) return;
+  found.absolute_error.add(index, absolute_error(actual, expected));
+  const double size = magnitude_of(parts_of(expected).rounded());
+  if (size > 0) found.relative_error.add(index, absolute_error(actual, expected) / size);
+}
+
+void find_mismatches(const number_ranges& both, index_run indices, const core::tolerance& allowed, mismatches& found) {
   const auto& [actual, expected] = both.sides;
-  const bool same_type = actual.type.kind == expected.type.kind && actual.type.bytes == expected.type.bytes;
-  const std::size_t common = std::min(actual.count, expected.count);
+  const bool same_bits_match =
+      actual.type.kind == expected.type.kind && actual.type.bytes == expected.type.bytes && !allowed.rejects_nan;
   auto* const skip = both.unwritten.knows_of_any() ? nullptr : choose_skip(actual.type, expected.type, allowed);
-  mismatches found;
-  for (std::size_t index = 0; index < common; ++index) {
-    if (skip != nullptr) index = skip(actual.first, expected.first, index, common, allowed);
-    if (index == common) break;
+  for (std::size_t index = indices.first; index < indices.end; ++index) {
+    if (skip != nullptr) index = skip(actual.first, expected.first, index, indices.end, allowed);
+    if (index == indices.end) break;
     const core::number ours = element_of(actual, index);
     const core::number theirs = element_of(expected, index);
     const bool is_unwritten = both.is_unwritten(0, index) || both.is_unwritten(1, index);
-    if (!is_unwritten && ((same_type && ours.bits == theirs.bits) || is_near(ours, theirs, allowed))) continue;
-    found.add(index, is_unwritten, is_unwritten ? 0 : error_between(ours, theirs, allowed));
+    if (!is_unwritten && ((same_bits_match && ours.bits == theirs.bits) || is_near(ours, theirs, allowed))) continue;
+    found.add(index, is_unwritten);
+    if (!is_unwritten) add_errors(found, index, ours, theirs, allowed);
   }
-  return found;
+}
+
+double tolerance_used(core::number actual, core::number expected, const core::tolerance& allowed) {
+  const double error = error_between(actual, expected, allowed);
+  return error > 0 ? error / allowed_error(expected, allowed) : 0;
+}
+
+void find_most_used(const number_ranges& both, index_run indices, const core::tolerance& allowed, peak& worst) {
+  for (std::size_t index = indices.first; index < indices.end; ++index)
+    worst.add(index, tolerance_used(element_of(both.sides[0], index), element_of(both.sides[1], index), allowed));
 }
 
 }  // namespace ktest::detail::data

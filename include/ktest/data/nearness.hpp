@@ -18,7 +18,7 @@ KTEST_DETAIL_EITHER_SIDE constexpr bool is_signed(core::number_type type) {
 }
 
 KTEST_DETAIL_EITHER_SIDE constexpr bool is_nan(core::number value) {
-  return is_floating(value.type) && format_of(value.type).magnitude(value.bits) > format_of(value.type).infinity();
+  return is_floating(value.type) && format_of(value.type).magnitude(value.bits) >= format_of(value.type).least_nan();
 }
 
 KTEST_DETAIL_EITHER_SIDE constexpr bool is_finite(core::number value) {
@@ -92,10 +92,24 @@ KTEST_DETAIL_EITHER_SIDE constexpr bool makes_sense(core::tolerance allowed) {
   return allowed.amount >= 0 && allowed.relative >= 0;
 }
 
-/// Under every tolerance a NaN matches any NaN and nothing else, and an infinity only itself.
+/// What ktest::approx() means for this type: the defaults of torch.testing.assert_close.
+KTEST_DETAIL_EITHER_SIDE constexpr core::tolerance tolerance_for(core::number_type actual, core::tolerance allowed) {
+  using kind = core::tolerance::kind;
+  if (allowed.what != kind::usual) return allowed;
+  if (!is_floating(actual)) return {kind::error, 0, 0, true};
+  if (actual.bytes == 1) return {kind::ulps, 0, 0, true};
+  if (actual.bytes == 8) return {kind::error, 1e-7, 1e-7, true};
+  return {kind::error, 1e-5,
+          actual.bytes == 4                           ? 1.3e-6
+          : actual.kind == core::value_kind::bfloat16 ? 1.6e-2
+                                                      : 1e-3,
+          true};
+}
+
+/// A NaN matches any NaN, unless the tolerance rejects it, and nothing else. An infinity matches only itself.
 KTEST_DETAIL_EITHER_SIDE inline bool is_near(core::number actual, core::number given, core::tolerance allowed) {
   const core::number expected = as_expected(actual.type, given, allowed);
-  if (is_nan(actual) || is_nan(expected)) return is_nan(actual) && is_nan(expected);
+  if (is_nan(actual) || is_nan(expected)) return is_nan(actual) && is_nan(expected) && !allowed.rejects_nan;
   if (!is_finite(actual) || !is_finite(expected)) return parts_of(actual).high == parts_of(expected).high;
   if (allowed.what == core::tolerance::kind::ulps) return ulps_between(actual, expected) <= allowed.amount;
 

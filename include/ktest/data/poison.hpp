@@ -12,10 +12,10 @@ namespace ktest::detail::data {
 /// Repeated, this is a quiet NaN as half, bfloat16, float and double.
 inline constexpr unsigned short poison = 0x7FFA;
 
-/// The number's size in bytes if it has poison's bits, else 0. Integers of 1 or 2 bytes have too few values to reserve
-/// one, so they never count.
+/// The number's size in bytes if it has poison's bits, else 0. fp8, and integers of 1 or 2 bytes, have too few values
+/// to reserve one, so they never count.
 KTEST_DETAIL_EITHER_SIDE constexpr unsigned poison_size(core::number value) {
-  const bool can_be_poison = value.type.bytes >= 4 || is_floating(value.type);
+  const bool can_be_poison = value.type.bytes >= (is_floating(value.type) ? 2 : 4);
   return can_be_poison && value.bits == poison * 0x0001000100010001ULL >> (64 - 8 * value.type.bytes) ? value.type.bytes
                                                                                                       : 0;
 }

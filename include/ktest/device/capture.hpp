@@ -10,6 +10,13 @@
 
 namespace ktest::detail::device {
 
+/// A number that is a class which ktest does not know by name, such as __nv_fp8_e4m3 or cutlass::half_t.
+template <class T>
+inline constexpr bool converts_to_float =
+    std::conjunction_v<std::is_class<T>, std::bool_constant<!std::is_same_v<T, half> && !is_bfloat16<T>>,
+                       std::is_constructible<float, const T&>, std::is_constructible<T, float>,
+                       std::bool_constant<(components<T> == 0)>>;
+
 template <class T>
 __host__ __device__ constexpr core::value_kind kind_of() {
   using kind = core::value_kind;

@@ -34,11 +34,11 @@ void add_launch_option(core::description& to, const T& argument) {
 template <class T>
 void add_expectation(core::description& to, const T& argument) {
   if constexpr (std::is_base_of_v<expectation, T>) {
-    core::add_expectation(to, argument.what, argument.text, argument.count, argument.fraction);
+    core::add_expectation(to, argument.what, argument.text, argument.count, argument.fraction, argument.bytes);
   } else if constexpr (std::is_same_v<T, time_limit> || device::is_valid<decorates, T>) {
     add_launch_option(to, argument);
   } else if constexpr (is_text<T>) {
-    core::add_expectation(to, expectation_kind::directives, text_of(argument), 0, 0);
+    core::add_expectation(to, expectation_kind::directives, text_of(argument), 0, 0, 0);
   } else {
     static_assert(
         device::never<T>,

@@ -15,6 +15,7 @@ struct expectation {
   doctest::String text{};
   long long count = 0;
   double fraction = 0;
+  long long bytes = 0;
 };
 
 /// An expectation that KTEST_CHECK_TEXT accepts too.
@@ -75,8 +76,11 @@ inline detail::dsl::expectation max_stack_bytes(long long bytes) { return {{"max
 inline detail::dsl::expectation max_shared_bytes(long long bytes) { return {{"max_shared_bytes"}, {}, bytes}; }
 
 /// Thread blocks of this size reach at least this occupancy, where 1 is all of a multiprocessor's warps.
-inline detail::dsl::expectation min_occupancy(int group_size, double fraction) {
-  return {{"min_occupancy"}, {}, group_size, fraction};
+inline detail::dsl::expectation min_occupancy(int group_size, double fraction, long long dynamic_shared_bytes = 0) {
+  return {{"min_occupancy"}, {}, group_size, fraction, dynamic_shared_bytes};
 }
+
+/// ptxas gives no warning about performance, such as that it serialises wgmma.
+inline detail::dsl::expectation no_ptxas_warnings() { return {{"no_ptxas_warnings"}}; }
 
 }  // namespace ktest

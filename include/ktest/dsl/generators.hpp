@@ -1,4 +1,4 @@
-// Test data on the host: ktest::uniform, iota, runs and edge_values. The runner makes the numbers.
+// Test data on the host: ktest::uniform, normal, iota, runs, edge_values and edge_sizes. The runner makes the numbers.
 #pragma once
 
 #include <cstddef>
@@ -19,6 +19,16 @@ namespace detail::dsl {
 template <class T>
 using made_from = typename generator<T>::from;
 
+template <class T>
+core::number_sink sink_for(std::vector<stored_as<T>>& values) {
+  const auto make_room = [](void* vector, std::size_t count) -> void* {
+    auto& elements = *static_cast<std::vector<stored_as<T>>*>(vector);
+    elements.resize(count);
+    return elements.data();
+  };
+  return {number_type_of<scalar_of<T>>(), scalars_in<T>, &values, make_room};
+}
+
 /// The vector that `fill` makes through a core::number_sink.
 template <class T, class Fill>
 std::vector<T> generate(Fill fill) {
@@ -30,12 +40,13 @@ std::vector<T> generate(Fill fill) {
     return values;
   } else {
     std::vector<stored_as<T>> values;
-    const auto make_room = [](void* vector, std::size_t count) -> void* {
-      auto& elements = *static_cast<std::vector<stored_as<T>>*>(vector);
-      elements.resize(count);
-      return elements.data();
-    };
-    fill(core::number_sink{number_type_of<scalar_of<T>>(), scalars_in<T>, &values, make_room});
+    if constexpr (device::converts_to_float<T>) {
+      if (stands_for_float<T>()) {
+        for (const float each : generate<float>(fill)) values.push_back(T(each));
+        return values;
+      }
+    }
+    fill(sink_for<T>(values));
     return data::from_stored<T>(std::move(values));
   }
 }
@@ -49,6 +60,14 @@ template <class T, class Low, class High>
   return detail::dsl::generate<T>([&](const detail::core::number_sink& to) {
     detail::core::draw_uniform(to, count, detail::dsl::to_number(low), detail::dsl::to_number(high), where);
   });
+}
+
+/// `count` seeded values from a normal distribution, each rounded to the nearest finite T.
+template <class T>
+[[nodiscard]] std::vector<T> normal(std::size_t count, double mean, double deviation,
+                                    detail::core::location where = detail::core::location::here()) {
+  return detail::dsl::generate<T>(
+      [&](const detail::core::number_sink& to) { detail::core::draw_normal(to, count, mean, deviation, where); });
 }
 
 /// 0, 1, 2 and so on.
@@ -70,6 +89,19 @@ template <class T>
 template <class T>
 [[nodiscard]] std::vector<T> edge_values() {
   return detail::dsl::generate<T>(detail::core::list_edge_values);
+}
+
+/// The sizes at which a tiled kernel tends to go wrong: 1, tile - 1, tile, tile + 1, 2 * tile, and the first prime
+/// above 3 * tile. None is 0, and none comes twice.
+template <class Size = int>  // so that only a file which calls it instantiates the vector
+[[nodiscard]] std::vector<Size> edge_sizes(long long tile,
+                                           detail::core::location where = detail::core::location::here()) {
+  const long long prime = detail::core::largest_edge_size(tile, where);
+  std::vector<Size> sizes{1};
+  for (const long long each : {tile - 1, tile, tile + 1, 2 * tile, prime}) {
+    if (each > sizes.back()) sizes.push_back(static_cast<Size>(each));
+  }
+  return sizes;
 }
 
 }  // namespace ktest

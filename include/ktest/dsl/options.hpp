@@ -139,6 +139,24 @@ constexpr detail::dsl::time_limit timeout(double seconds) {
   return {{{{detail::dsl::option_kind::timeout, {}, {}, {}, seconds}}}};
 }
 
+// The next four need the simulator. On a GPU the test runs without them, and a note says so.
+
+/// No access of a warp to shared memory may need more passes than its width demands.
+constexpr detail::dsl::options<1> no_bank_conflicts() { return {{{detail::dsl::option_kind::no_bank_conflicts}}}; }
+
+/// Each source line must use at least this fraction of the 32-byte sectors that it touches in global memory.
+constexpr detail::dsl::options<1> min_coalescing(double fraction) {
+  return {{{detail::dsl::option_kind::min_coalescing, {}, {}, {}, fraction}}};
+}
+
+/// No kernel may store a NaN or an infinity that its own arithmetic made.
+constexpr detail::dsl::options<1> finite() { return {{{detail::dsl::option_kind::finite}}}; }
+
+/// Only the first and the last `count` groups on each axis of a grid run.
+constexpr detail::dsl::options<1> edge_groups(long long count) {
+  return {{{detail::dsl::option_kind::edge_groups, {count}}}};
+}
+
 /// Skips the test where one of these is not met.
 template <class First, class... Rest>
 constexpr detail::dsl::options<1 + sizeof...(Rest)> needs(First first, Rest... rest) {

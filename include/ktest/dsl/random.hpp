@@ -1,6 +1,8 @@
 // ktest::random: seeded data inside kernels, which the host can compute too.
 #pragma once
 
+#include <type_traits>
+
 #include <ktest/core/harness.hpp>
 #include <ktest/data/bounds.hpp>
 #include <ktest/data/distributions.hpp>
@@ -10,15 +12,19 @@
 namespace ktest {
 namespace detail::dsl {
 
+KTEST_DETAIL_CALLS_EITHER_SIDE
 template <class T>
 __host__ __device__ T random_numbers(data::word key, data::word index, core::number low, core::number high,
                                      bool& has_bounds) {
-  constexpr core::number_type type = number_type_of<scalar_of<T>>();
+  if constexpr (device::converts_to_float<T>) {
+    if (stands_for_float<T>()) return T(random_numbers<float>(key, index, low, high, has_bounds));
+  }
+  const core::number_type type = number_type_of<scalar_of<T>>();
   has_bounds = data::is_value_of(type, low) && data::is_value_of(type, high) && data::are_in_order(low, high);
   T result{};
   for (unsigned each = 0; has_bounds && each < scalars_in<T>; ++each) {
     data::word bits = data::random_bits(key, index * scalars_in<T> + each);
-    if constexpr (data::is_floating(type)) {
+    if constexpr (!std::is_integral_v<scalar_of<T>>) {
       bits = data::uniform_reals(data::format_of(type), data::parts_of(low).rounded(),
                                  data::parts_of(high).rounded())(bits);
     } else {

@@ -38,7 +38,7 @@ using is_on_device =  // as Thrust's vectors do, whose iterators would fetch one
 template <class Range>
 decltype(auto) on_host(const Range& range, [[maybe_unused]] core::location where) {
   using element = element_of<Range>;
-  if constexpr (std::is_same_v<Range, buffer<element>>) {
+  if constexpr (data::is_buffer<Range>) {
     return data::download<element>(range.data(), range.size(), range.size(), where);
   } else if constexpr (device::is_valid<is_contiguous, Range>) {
     return range;
@@ -52,18 +52,53 @@ decltype(auto) on_host(const Range& range, [[maybe_unused]] core::location where
   }
 }
 
+template <class Range>
+using has_shape = decltype(shape_of(std::declval<const Range&>()));
+
+/// That of a tensor or of a loaded array. Other ranges have none.
+template <class Range>
+core::array_shape shape_if_any([[maybe_unused]] const Range& range) {
+  if constexpr (device::is_valid<has_shape, Range>) {
+    return shape_of(range);
+  } else {
+    return {};
+  }
+}
+
+/// The runner reads a buffer of numbers by itself, and only as far as it needs to.
+template <class Range>
+decltype(auto) for_runner(const Range& range, [[maybe_unused]] core::location where) {
+  if constexpr (data::is_buffer<Range>) {
+    return range;
+  } else {
+    return on_host(range, where);
+  }
+}
+
 template <class Element, class Range>
-core::number_range as_numbers(const Range& elements) {
-  return {number_type_of<scalar_of<Element>>(), std::data(elements), std::size(elements) * scalars_in<Element>,
-          scalars_in<Element>};
+core::number_range as_numbers(const Range& elements, core::array_shape shape) {
+  core::number_range numbers{number_type_of<scalar_of<Element>>(),
+                             std::data(elements),
+                             std::size(elements) * scalars_in<Element>,
+                             scalars_in<Element>,
+                             data::is_buffer<Range>,
+                             shape};
+  if constexpr (device::converts_to_float<Element>) {
+    if (stands_for_float<Element>())
+      numbers.to_float = [](const void* element) { return static_cast<float>(*static_cast<const Element*>(element)); };
+  }
+  return numbers;
 }
 
 template <class Range>
-core::object_range as_objects(const Range& elements) {
+core::object_range as_objects(const Range& elements, core::array_shape shape) {
   using element = element_of<Range>;
-  return {std::data(elements), std::size(elements), sizeof(element),
+  return {std::data(elements),
+          std::size(elements),
+          sizeof(element),
           std::is_trivially_copyable_v<element> && !std::is_empty_v<element>,
-          [](const void* object) { return show(*static_cast<const element*>(object)); }};
+          [](const void* object) { return show(*static_cast<const element*>(object)); },
+          shape};
 }
 
 template <class Actual, class Expected>

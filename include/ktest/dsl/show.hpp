@@ -38,15 +38,7 @@ inline constexpr bool is_tuple = device::is_valid<tuples::has_members, T>;
 template <class T>
 inline constexpr bool is_text = std::is_convertible_v<const T&, const char*> || device::is_valid<holds_characters, T>;
 
-/// A C string, std::string or std::string_view as doctest's string.
-template <class Text>
-doctest::String text_of(const Text& text) {
-  if constexpr (device::is_valid<holds_characters, Text>) {
-    return {text.data(), static_cast<unsigned>(text.size())};
-  } else {
-    return text;
-  }
-}
+using core::text_of;
 
 /// Just as it would be shown had a kernel recorded it.
 template <class T>
@@ -106,6 +98,8 @@ doctest::String show([[maybe_unused]] const T& operand) {
     if (text != "{?}") return text;
     if constexpr (is_tuple<T>) {
       return show_tuple<For>(operand, std::make_index_sequence<std::tuple_size<T>::value>{});
+    } else if constexpr (device::converts_to_float<T>) {
+      return show_captured(static_cast<float>(operand));
     } else {
       return For == purpose::operand && std::is_trivially_copyable_v<T> ? show_captured(operand) : text;
     }

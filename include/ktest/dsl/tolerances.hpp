@@ -23,7 +23,7 @@ struct absolute_error : core::tolerance {};
 struct relative_error : core::tolerance {};
 
 __host__ __device__ constexpr core::tolerance operator+(absolute_error fixed, relative_error share) {
-  return {tolerance_kind::error, fixed.amount, share.relative};
+  return {tolerance_kind::error, fixed.amount, share.relative, false};
 }
 
 __host__ __device__ constexpr core::tolerance operator+(relative_error share, absolute_error fixed) {
@@ -32,9 +32,17 @@ __host__ __device__ constexpr core::tolerance operator+(relative_error share, ab
 
 template <class Tolerance>
 __host__ __device__ core::tolerance to_tolerance(Tolerance allowed) {
-  static_assert(std::is_base_of_v<core::tolerance, Tolerance>,
-                "a tolerance is ktest::ulps(n), ktest::bitwise(), ktest::absolute(e) or ktest::relative(e)");
+  static_assert(
+      std::is_base_of_v<core::tolerance, Tolerance>,
+      "a tolerance is ktest::ulps(n), ktest::bitwise(), ktest::absolute(e), ktest::relative(e) or ktest::approx()");
   return allowed;
+}
+
+/// The log holds only types that ktest knows by name.
+KTEST_DETAIL_CALLS_EITHER_SIDE
+template <class T>
+__host__ __device__ std::conditional_t<device::converts_to_float<T>, float, T> as_recorded(const T& value) {
+  return static_cast<std::conditional_t<device::converts_to_float<T>, float, T>>(value);
 }
 
 template <class Actual, class Expected>
@@ -42,11 +50,12 @@ __device__ void check_near_on_device(const char* site, Actual actual, Expected e
   device::record_execution();
   const core::number ours = to_number(actual);
   const core::number theirs = to_number(expected);
+  allowed = data::tolerance_for(ours.type, allowed);
   if (data::makes_sense(allowed) && data::is_near(ours, theirs, allowed)) {
     const unsigned poisoned = data::poison_size(ours) | data::poison_size(theirs);
     if (poisoned == 0 || (poisoned & device::poison_sizes()) == 0) return;
   }
-  device::record_failure(site, false, actual, allowed, expected);
+  device::record_failure(site, false, as_recorded(actual), allowed, as_recorded(expected));
 }
 
 /// Vector types are compared component by component.
@@ -67,26 +76,51 @@ __host__ __device__ void check_near(const char* site, Actual actual, Expected ex
 }
 
 struct exactly : core::tolerance {
-  constexpr exactly() : core::tolerance{tolerance_kind::error, 0, 0} {}
+  constexpr exactly() : core::tolerance{tolerance_kind::error, 0, 0, false} {}
 };
+
+template <class Actual>
+struct beside {
+  template <class Expected>
+  using has_equality = decltype(std::declval<const Actual&>() == std::declval<const Expected&>());
+};
+
+/// With no tolerance, a user's own number type is compared by its == if it has one.
+template <class Actual, class Expected>
+constexpr bool compares_as_objects() {
+  if constexpr (device::converts_to_float<Actual>) {
+    return device::is_valid<beside<Actual>::template has_equality, Expected>;
+  } else {
+    return !is_number<scalar_of<Actual>>;
+  }
+}
 
 /// Other braces in the place of `expected` hold the actual elements' type.
 template <class Actual, class Expected = std::initializer_list<element_of<Actual>>, class Tolerance = exactly>
 void check_range(const char* site, core::location where, const Actual& actual, const Expected& expected,
                  [[maybe_unused]] Tolerance allowed = {}) {
-  const auto& ours = on_host(actual, where);
-  const auto& theirs = on_host(expected, where);
   using element = element_of<Actual>;
-  if constexpr (std::is_same_v<Tolerance, exactly> && !is_number<scalar_of<element>>) {
-    core::check_objects(site, as_objects(ours), as_objects(theirs), are_equal<element, element_of<Expected>>);
+  using other = element_of<Expected>;
+  if constexpr (std::is_same_v<Tolerance, exactly> && compares_as_objects<element, other>()) {
+    const auto& ours = on_host(actual, where);
+    const auto& theirs = on_host(expected, where);
+    core::check_objects(site, as_objects(ours, shape_if_any(actual)), as_objects(theirs, shape_if_any(expected)),
+                        are_equal<element, other>);
   } else {
-    core::check_range(site, as_numbers<element>(ours), as_numbers<element_of<Expected>>(theirs), to_tolerance(allowed));
+    const auto& ours = for_runner(actual, where);
+    const auto& theirs = for_runner(expected, where);
+    core::check_range(site, as_numbers<element>(ours, shape_if_any(actual)),
+                      as_numbers<other>(theirs, shape_if_any(expected)), to_tolerance(allowed));
   }
 }
 
+template <class Element, class Number>
+inline constexpr bool takes_numbers =
+    is_number<Element> || (device::converts_to_float<Element> && !std::is_convertible_v<Number, Element>);
+
 /// Numbers of one type in braces keep that type, so that none is rounded before it is compared.
 template <class Actual, class Number, class Tolerance = exactly,
-          std::enable_if_t<is_number<Number> && is_number<element_of<Actual>>, int> = 0>
+          std::enable_if_t<is_number<Number> && takes_numbers<element_of<Actual>, Number>, int> = 0>
 void check_range(const char* site, core::location where, const Actual& actual, std::initializer_list<Number> expected,
                  Tolerance allowed = {}) {
   check_range(site, where, actual, std::vector<Number>(expected), allowed);
@@ -109,20 +143,27 @@ void check_near(const char* site, const Actual& actual, const Expected& expected
 
 /// At most `count` steps of the actual value's type from the expected value, once that is rounded to the type.
 __host__ __device__ constexpr detail::core::tolerance ulps(double count) {
-  return {detail::dsl::tolerance_kind::ulps, count, 0};
+  return {detail::dsl::tolerance_kind::ulps, count, 0, false};
 }
 
 /// The same bits, so that the sign of a zero counts. Any two NaNs still match.
-__host__ __device__ constexpr detail::core::tolerance bitwise() { return {detail::dsl::tolerance_kind::bitwise, 0, 0}; }
+__host__ __device__ constexpr detail::core::tolerance bitwise() {
+  return {detail::dsl::tolerance_kind::bitwise, 0, 0, false};
+}
 
 /// |actual - expected| <= error. It can be added to ktest::relative.
 __host__ __device__ constexpr detail::dsl::absolute_error absolute(double error) {
-  return {{detail::dsl::tolerance_kind::error, error, 0}};
+  return {{detail::dsl::tolerance_kind::error, error, 0, false}};
 }
 
 /// |actual - expected| <= error * |expected|.
 __host__ __device__ constexpr detail::dsl::relative_error relative(double error) {
-  return {{detail::dsl::tolerance_kind::error, 0, error}};
+  return {{detail::dsl::tolerance_kind::error, 0, error, false}};
+}
+
+/// The usual tolerance of the actual value's type, as in torch.testing.assert_close. Under it a NaN matches nothing.
+__host__ __device__ constexpr detail::core::tolerance approx() {
+  return {detail::dsl::tolerance_kind::usual, 0, 0, true};
 }
 
 }  // namespace ktest

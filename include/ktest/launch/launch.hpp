@@ -39,7 +39,7 @@ struct passed {
   static Given&& of(Given&& given) { return std::forward<Given>(given); }
 };
 
-/// A buffer is passed as its pointer.
+/// A buffer or a tensor is passed as its pointer.
 template <class Buffer>
 struct passed_buffer {
   using type = decltype(std::declval<Buffer&>().data());
@@ -49,14 +49,9 @@ struct passed_buffer {
   }
 };
 
-template <class T>
-inline constexpr bool is_buffer = false;
-template <class T>
-inline constexpr bool is_buffer<buffer<T>> = true;
-
 template <class Given>
-using passing =
-    std::conditional_t<is_buffer<std::decay_t<Given>>, passed_buffer<std::remove_reference_t<Given>>, passed<Given>>;
+using passing = std::conditional_t<data::is_buffer<std::decay_t<Given>>, passed_buffer<std::remove_reference_t<Given>>,
+                                   passed<Given>>;
 
 /// One argument of a kernel, converted to its parameter's type.
 template <class Parameter>

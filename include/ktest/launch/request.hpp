@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cmath>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include <ktest/core/option.hpp>
 #include <ktest/core/shape.hpp>
+#include <ktest/core/simulator_options.hpp>
 
 namespace ktest::detail::launch {
 
@@ -20,6 +22,7 @@ struct request {
   bool expects_trap = false;
   std::vector<core::requirement> needs;
   std::optional<double> timeout;
+  core::simulator_options simulated;
 };
 
 /// "48", "8x8", "4x4x2": as --group-size takes it.
@@ -45,8 +48,12 @@ struct request {
     case kind::shared_bytes: return at_least(0, "ktest::shared_bytes", "a size cannot be negative");
     case kind::shared_per_thread: return at_least(0, "ktest::shared_per_thread", "a size cannot be negative");
     case kind::timeout:
-      if (option.seconds > 0 && std::isfinite(option.seconds)) return std::nullopt;
+      if (option.number > 0 && std::isfinite(option.number)) return std::nullopt;
       return "ktest::timeout takes a number of seconds above 0";
+    case kind::min_coalescing:
+      if (option.number > 0 && option.number <= 1) return std::nullopt;
+      return "ktest::min_coalescing takes a fraction above 0 and at most 1: write 0.9 for 90%";
+    case kind::edge_groups: return at_least(1, "ktest::edge_groups", "at least one group runs at each edge");
     default: return std::nullopt;
   }
 }
@@ -73,8 +80,12 @@ struct request {
       case kind::shared_per_thread: result.shared_per_thread += option.size.x; break;
       case kind::cooperative: result.cooperative = true; break;
       case kind::needs: result.needs.push_back(option.needed); break;
-      case kind::timeout: result.timeout = option.seconds; break;
+      case kind::timeout: result.timeout = option.number; break;
       case kind::trap: result.expects_trap = true; break;
+      case kind::no_bank_conflicts: result.simulated.forbids_bank_conflicts = true; break;
+      case kind::min_coalescing: result.simulated.least_coalescing = option.number; break;
+      case kind::finite: result.simulated.requires_finite = true; break;
+      case kind::edge_groups: result.simulated.edge_groups = static_cast<std::uint64_t>(option.size.x); break;
     }
   }
   return result;

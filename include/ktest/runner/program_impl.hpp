@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <exception>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <ktest/runner/cli/command_line.hpp>
@@ -36,8 +37,8 @@ inline void reserve_standard_streams() {
 
 /// One environment serves a GPU program and its simulated twin, so only the twin reads the simulator's variables.
 [[nodiscard]] inline const char* read_variable(const char* name) {
-  return support::starts_with(name, "KTEST_SIM_") && execution::find_simulator() == nullptr ? nullptr
-                                                                                            : std::getenv(name);
+  const bool needs_simulator = support::starts_with(name, "KTEST_SIM_") || name == std::string_view("KTEST_COVERAGE");
+  return needs_simulator && execution::find_simulator() == nullptr ? nullptr : std::getenv(name);
 }
 
 [[nodiscard]] inline cli::settings adopt_settings(const std::vector<std::string>& arguments) {
@@ -84,6 +85,9 @@ inline void discard_old_report(const std::vector<std::string>& arguments) {
     return print(names);
   }
 
+  if (const core::simulator* const simulator = execution::find_simulator()) {
+    if (const char* const error = simulator->begin_coverage()) throw cli::usage_error(error);
+  }
   if (run.no_isolation) {
     isolation::in_process_executor here(all, chosen, run);
     return supervisor(run, reports, here).run(all, chosen);

@@ -32,6 +32,10 @@ inline void note_fresh(device_state& device, allocation& fresh) {
   note_undefined(device, fresh);
 }
 
+inline void note_defined(device_state& device, allocation& filled) {
+  model::announce(device, model::events::defined_content{filled});
+}
+
 /// The allocation holds ktest's own bookkeeping, so no check applies to it.
 inline void note_exempt(device_state& /*device*/, allocation& own) { own.is_exempt = true; }
 

@@ -16,6 +16,7 @@
 #include <ktest/sim/parts/memory.hpp>
 #include <ktest/sim/parts/tensor.hpp>
 #include <ktest/sim/tools/dispatch.hpp>
+#include <ktest/sim/tools/finite/tracker.hpp>
 
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC pop_options
@@ -24,3 +25,4 @@
 #include <ktest/sim/engine.hpp>
 #include <ktest/sim/parts/decoding.hpp>
 #include <ktest/sim/parts/findings.hpp>
+#include <ktest/sim/parts/measuring.hpp>

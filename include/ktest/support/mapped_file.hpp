@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <cerrno>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -20,6 +21,8 @@ class mapped_file {
     const descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
     struct stat status{};
     if (!file.is_open() || ::fstat(file.number(), &status) != 0) throw_errno("cannot read " + path);
+    errno = EISDIR;
+    if (S_ISDIR(status.st_mode)) throw_errno("cannot read " + path);
     size_ = static_cast<std::size_t>(status.st_size);
     if (size_ == 0) return;
     start_ = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.number(), 0);

@@ -20,6 +20,12 @@ template <class Floating>
   return {text, std::to_chars(text, text + sizeof text, value, std::chars_format::fixed, decimals).ptr};
 }
 
+/// As printf's %.*g: "0.333" for 3 digits.
+[[nodiscard]] inline std::string rounded_text(double value, int digits) {
+  char text[64];
+  return {text, std::to_chars(text, text + sizeof text, value, std::chars_format::general, digits).ptr};
+}
+
 /// "2 GiB" or "1500 bytes": in the largest unit that divides it.
 [[nodiscard]] inline std::string size_text(std::uint64_t bytes) {
   const char* unit = " bytes";

@@ -1,5 +1,5 @@
 # Subnormals must count even where the device flushes them.
-foreach name : ['numbers', 'structured', 'texts']
+foreach name : ['numbers', 'structured', 'tensors', 'texts']
   program = executable(
     name,
     name + '.cu',
@@ -10,3 +10,11 @@ foreach name : ['numbers', 'structured', 'texts']
   launching_programs += program
   simulated_programs += executable(name + '_sim', objects: program.extract_all_objects(recursive: true), kwargs: twin)
 endforeach
+
+tensors_on_fake_gpu = executable(
+  'tensors_on_fake_gpu',
+  'tensors_on_fake_gpu.cpp',
+  dependencies: ktest_main_dep,
+  override_options: quick_options,
+)
+test('tensors', python, args: [harness, 'test_tensors', 'test_npy'], depends: tensors_on_fake_gpu, kwargs: whole_program)

@@ -40,6 +40,9 @@ KTEST_EXPECT_RESOURCES("fails on registers", roomy, ktest::max_registers(32));
 KTEST_EXPECT_RESOURCES("fails on a callee's spills", squeezed, ktest::no_spills(), ktest::max_spill_bytes(8));
 KTEST_EXPECT_RESOURCES("fails by a byte", tiled, ktest::max_shared_bytes(40959));
 KTEST_EXPECT_RESOURCES("fails on one architecture's occupancy", tiled, ktest::min_occupancy(256, 0.6));
+KTEST_EXPECT_RESOURCES("dynamic shared memory that fits", wide_copy, ktest::min_occupancy(1024, 1, 80 << 10),
+                       ktest::no_ptxas_warnings());
+KTEST_EXPECT_RESOURCES("fails with dynamic shared memory", wide_copy, ktest::min_occupancy(1024, 1, 100 << 10));
 KTEST_EXPECT_RESOURCES("fails beyond its launch bounds", tiled, ktest::min_occupancy(512, 0.1));
 KTEST_EXPECT_RESOURCES("fails on recursion", recursive, ktest::max_stack_bytes(100000));
 KTEST_EXPECT_RESOURCES("fails on an indirect callee's stack", indirect, ktest::max_stack_bytes(100));
@@ -77,3 +80,20 @@ KTEST_EXPECT_PTX("same snapshot, other code", tiled, ktest::snapshot("stored/../
 KTEST_EXPECT_SASS("snapshot of SASS", wide_copy, ktest::snapshot("stored/copy.sass"), ktest::has("LDG"));
 KTEST_EXPECT_PTX("snapshot of a test that fails", wide_copy, ktest::snapshot("stored/no.ptx"), ktest::has("absent"));
 KTEST_DEVICE("device test") { KTEST_CHECK(ktest::rank() >= 0); }
+
+KTEST_EXPECT_RESOURCES("fails on ptxas's warnings",
+                       ktest::source(R"(
+.version 8.0
+.target sm_90a
+.address_size 64
+.visible .entry quiet(.param .u64 p) { .reg .b64 a; ld.param.u64 a, [p]; st.global.u32 [a], 1; }
+.visible .entry ignored(.param .u64 p) {
+  .reg .b64 a; ld.param.u64 a, [p]; setmaxnreg.inc.sync.aligned.u32 232; st.global.u32 [a], 1;
+}
+.visible .entry serialised(.param .u64 p) {
+  .reg .b64 a; .reg .f32 f<4>; ld.param.u64 a, [p];
+  wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {f0, f1, f2, f3}, a, a, 0, 1, 1, 0, 0;
+  st.global.f32 [a], f0;
+})",
+                                     "warnings.ptx"),
+                       ktest::arch("sm_90a"), ktest::no_ptxas_warnings());

@@ -70,3 +70,6 @@ simulated_programs += executable(
 )
 
 test('launch', python, args: [harness, 'test_launch'], depends: on_fake_gpu, suite: 'quick', kwargs: whole_program)
+
+measured = executable('measured_sim', 'measured.cu', cuda_args: ['-arch=compute_90', '-lineinfo'], kwargs: twin)
+test('measured', python, args: [harness, 'test_measured'], depends: [measured] + simulated_programs, kwargs: whole_program)

@@ -3,7 +3,9 @@ sim_parts += files(
   'findings.cpp',
   'hot_alu.cpp',
   'hot_execution.cpp',
+  'hot_finite.cpp',
   'hot_memory.cpp',
   'hot_tensor.cpp',
   'hot_tools.cpp',
+  'measuring.cpp',
 )

@@ -1,2 +1,3 @@
 #include <ktest/data/generate_impl.hpp>
 #include <ktest/data/mismatches_impl.hpp>
+#include <ktest/data/npy_impl.hpp>

@@ -47,8 +47,10 @@ struct compute_unit {
 }
 
 /// The fraction of the unit's wave slots that workgroups of this size fill, or 0 if they cannot be launched.
-[[nodiscard]] inline double amd_occupancy(const compute_unit& unit, const amd_kernel& kernel, std::uint64_t threads) {
-  if (threads == 0 || threads > kernel.max_group_size) return 0;
+[[nodiscard]] inline double amd_occupancy(const compute_unit& unit, const amd_kernel& kernel, std::uint64_t threads,
+                                          std::uint64_t dynamic_bytes = 0) {
+  const std::uint64_t lds_bytes = kernel.lds_bytes + dynamic_bytes;
+  if (threads == 0 || threads > kernel.max_group_size || lds_bytes > unit.lds_bytes) return 0;
   const std::uint64_t units = unit.is_rdna() && kernel.spans_two_units ? 2 : 1;
   const std::uint64_t simds = units * (unit.is_rdna() ? 2 : 4);
   const std::uint64_t waves = (threads + kernel.wave_size - 1) / kernel.wave_size;
@@ -56,8 +58,8 @@ struct compute_unit {
   std::uint64_t groups = simds * waves_per_simd(unit, kernel) / waves;
   constexpr std::uint64_t barriers = 16;  // a workgroup of one wave needs none
   if (waves > 1) groups = std::min(groups, units * barriers);
-  if (kernel.lds_bytes > 0) {
-    const std::uint64_t granules = (kernel.lds_bytes - 1) / unit.lds_granule + 1;
+  if (lds_bytes > 0) {
+    const std::uint64_t granules = (lds_bytes - 1) / unit.lds_granule + 1;
     groups = std::min(groups, units * unit.lds_bytes / unit.lds_granule / granules);
   }
   return static_cast<double>(groups * waves) / static_cast<double>(simds * unit.waves);

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <ktest/support/tables.hpp>
 #include <ktest/support/text.hpp>
@@ -29,7 +30,31 @@ struct entry_report {
 struct ptxas_report {
   support::stable_map<entry_report> entries{};
   function_reports functions{};  // all of them; under -c each is compiled once
+  std::vector<std::string> performance_warnings{};
 };
+
+[[nodiscard]] inline bool warns_of_performance(std::string_view line) {
+  for (const char* const sign : {"Potential Performance Loss", " is injected in ", " will be ignored",
+                                 " are spilled to ", "Local memory used for", "Program is doing double precision"}) {
+    if (support::contains(line, sign)) return true;
+  }
+  return false;
+}
+
+/// The text between the first two single quotes. Empty if there are none.
+[[nodiscard]] inline std::string_view first_quoted(std::string_view text) {
+  const std::vector<std::string_view> pieces = support::split(text, '\'');
+  return pieces.size() > 2 ? pieces[1] : "";
+}
+
+/// Empty if the warning names none.
+[[nodiscard]] inline std::string_view function_named_in(std::string_view warning) {
+  if (const std::size_t at = warning.rfind("function '"); at != std::string_view::npos)
+    return first_quoted(warning.substr(at));
+  constexpr std::string_view marker = "for entry ";
+  const std::size_t at = warning.find(marker);
+  return at != std::string_view::npos ? support::split(warning.substr(at + marker.size()), ' ')[0] : "";
+}
 
 /// The number before these words in the line, or `absent`.
 [[nodiscard]] inline long long number_before(std::string_view line, std::string_view words, long long absent) {
@@ -48,7 +73,9 @@ struct ptxas_report {
   entry_report before_its_count;
   entry_report* entry = &before_its_count;
   for (const std::string_view line : support::lines(output)) {
-    if (support::contains(line, ": Compiling entry function '")) {
+    if (warns_of_performance(line)) {
+      report.performance_warnings.emplace_back(support::trim(line.substr(line.find(':') + 1)));
+    } else if (support::contains(line, ": Compiling entry function '")) {
       entry_name = support::split(line, '\'')[1];
       entry = &(before_its_count = {});
     } else if (const std::size_t marker = line.find(function_marker); marker != std::string_view::npos) {

@@ -79,7 +79,9 @@ class machine_code {
     add_line("wave size: ", kernel.wave_size);
     result.why_unknown = "AMD's metadata does not count a callee's spills (bound them with ktest::max_stack_bytes)";
     if (const binary::amd::compute_unit* const unit = binary::amd::find_compute_unit(target_.number)) {
-      result.occupancy = [unit, &kernel](int threads) { return binary::amd::amd_occupancy(*unit, kernel, threads); };
+      result.occupancy = [unit, &kernel](int threads, long long dynamic_bytes) {
+        return binary::amd::amd_occupancy(*unit, kernel, threads, dynamic_bytes);
+      };
     } else {
       result.why_unknown = "ktest does not know the compute unit of " + target_.name();
     }

@@ -17,7 +17,8 @@ namespace ktest::detail::codegen::evaluate {
 
 struct budget_result {
   bool is_known;
-  std::string excess{};  // how the budget is exceeded; empty if it is met
+  std::string excess{};       // how the budget is exceeded; empty if it is met
+  std::string why_unknown{};  // if the kernel's own reason does not apply
 };
 
 [[nodiscard]] inline budget_result at_most(const core::expectation& budget, std::optional<long long> amount,
@@ -51,13 +52,21 @@ struct budget_result {
 
 [[nodiscard]] inline budget_result check_occupancy(const core::expectation& budget, const kernel_resources& used) {
   if (!used.occupancy) return {false};
-  const double reached = used.occupancy(static_cast<int>(budget.count));
+  const double reached = used.occupancy(static_cast<int>(budget.count), budget.bytes);
   if (reached >= budget.fraction) return {true};
   const std::string groups = "groups of " + std::to_string(budget.count);
-  return {true, (reached == 0 ? groups + " cannot be launched (is there a smaller __launch_bounds__?)"
+  return {true, (reached == 0 ? groups + " cannot be launched" +
+                                    (budget.bytes > 0 ? "" : " (is there a smaller __launch_bounds__?)")
                               : groups + " reach an occupancy of " + support::fixed_text(reached, 3)) +
                     ", with " + amount_text(used.registers) + " registers and " + amount_text(used.shared_bytes) +
-                    " bytes of shared memory\nthe best is " + best_occupancy_text(used)};
+                    " bytes of shared memory" +
+                    (budget.bytes > 0 ? ", and " + std::to_string(budget.bytes) + " of dynamic shared memory" : "") +
+                    "\nthe best is " + best_occupancy_text(used, budget.bytes)};
+}
+
+[[nodiscard]] inline budget_result check_warnings(const core::expectation& /*budget*/, const kernel_resources& used) {
+  return {!used.performance_warnings.empty() || used.why_warnings_unknown.empty(), used.performance_warnings,
+          used.why_warnings_unknown};
 }
 
 enum class role { directives, present, absent, counted, snapshot, arch, except_arch, flags, filecheck_options, budget };
@@ -83,6 +92,7 @@ inline constexpr expectation_type expectation_types[] = {
     {"max_stack_bytes", "c", role::budget, check_stack},
     {"max_shared_bytes", "c", role::budget, check_shared_memory},
     {"min_occupancy", "cf", role::budget, check_occupancy},
+    {"no_ptxas_warnings", "", role::budget, check_warnings},
     // Only a suite's comments make these.
     {"except_arch", "t", role::except_arch},
     {"filecheck_options", "t", role::filecheck_options},
@@ -109,6 +119,7 @@ inline constexpr expectation_type expectation_types[] = {
                         : letter == 'c' ? std::to_string(written.count)
                                         : support::shortest_text(written.fraction));
   }
+  if (written.bytes != 0) arguments.push_back(std::to_string(written.bytes));
   return "ktest::" + std::string(written.what.name) + "(" + support::join(arguments, ", ") + ")";
 }
 
@@ -120,6 +131,7 @@ inline constexpr expectation_type expectation_types[] = {
     return std::string(type.does == role::budget ? "the budget" : "the count") + " is negative\ngive 0 or more";
   }
   if (written.count < 1) return "a group has at least one thread\ngive the group size first, then the fraction";
+  if (written.bytes < 0) return "the dynamic shared memory is negative\ngive 0 or more bytes";
   if (written.fraction > 0 && written.fraction <= 1) return "";
   return "the occupancy must be above 0 and at most 1\nwrite 0.5 for half";
 }

@@ -31,13 +31,13 @@ namespace ktest::detail::codegen::evaluate {
 }
 
 /// The best occupancy of any block of whole warps, and the smallest block size that reaches it: "1.00 at 64".
-[[nodiscard]] inline std::string best_occupancy_text(const kernel_resources& used) {
+[[nodiscard]] inline std::string best_occupancy_text(const kernel_resources& used, long long dynamic_bytes = 0) {
   if (!used.occupancy) return "unknown";
   int best = used.warp_size;
   for (int size = 2 * best; size <= 1024; size += used.warp_size) {
-    if (used.occupancy(size) > used.occupancy(best)) best = size;
+    if (used.occupancy(size, dynamic_bytes) > used.occupancy(best, dynamic_bytes)) best = size;
   }
-  return support::fixed_text(used.occupancy(best), 2) + " at " + std::to_string(best);
+  return support::fixed_text(used.occupancy(best, dynamic_bytes), 2) + " at " + std::to_string(best);
 }
 
 /// The kernel's name comes last, since it may be very long.

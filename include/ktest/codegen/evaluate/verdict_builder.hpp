@@ -108,7 +108,8 @@ class verdict_builder {
         const budget_result outcome = type.check(budget, used);
         result_.checked |= outcome.is_known;
         if (!outcome.is_known)
-          skip(spelling_of(budget) + " cannot be determined for " + used.name + ": " + used.why_unknown);
+          skip(spelling_of(budget) + " cannot be determined for " + used.name + ": " +
+               (outcome.why_unknown.empty() ? used.why_unknown : outcome.why_unknown));
         if (!outcome.excess.empty())
           failures_.add(line_of(budget), {used.name, code.target, spelling_of(budget), outcome.excess});
       }

@@ -36,7 +36,7 @@ struct kernel_resources {
   std::optional<long long> spill_load_bytes{};
   std::optional<long long> stack_bytes{};
   std::optional<long long> shared_bytes{};
-  std::function<double(int block_size)> occupancy{};
+  std::function<double(int block_size, long long dynamic_shared_bytes)> occupancy{};
   bool stack_is_unbounded = false;
   // A figure that omits callees can exceed a budget, but cannot prove that it is met.
   bool stack_may_be_more = false;
@@ -45,6 +45,8 @@ struct kernel_resources {
   std::string why_unknown{};
   std::string further_lines{};  // "label: number\n" for each figure that has no budget
   int warp_size = 32;
+  std::string performance_warnings{};  // of ptxas, a line each
+  std::string why_warnings_unknown = "ptxas has not assembled it, since it has no PTX";
 };
 
 /// The code of one kernel, or of one whole source, for one architecture.

@@ -25,10 +25,12 @@ inline void add_occupancy(kernel_resources& to, const binary::nvidia::cubin_kern
   }
   binary::nvidia::group_needs needs{0, static_cast<std::size_t>(*to.shared_bytes), static_cast<int>(*to.registers),
                                     static_cast<int>(facts.barriers)};
-  to.occupancy = [hardware, needs, bound = facts.max_threads](int group_size) mutable {
+  to.occupancy = [hardware, needs, bound = facts.max_threads](int group_size, long long dynamic_bytes) {
     if (bound != 0 && static_cast<unsigned>(group_size) > bound) return 0.0;
-    needs.threads = group_size;
-    const int warps = binary::nvidia::resident_groups(*hardware, needs) * needs.warps();
+    binary::nvidia::group_needs group = needs;
+    group.threads = group_size;
+    group.shared_bytes += static_cast<std::size_t>(dynamic_bytes);
+    const int warps = binary::nvidia::resident_groups(*hardware, group) * group.warps();
     return static_cast<double>(warps * binary::nvidia::multiprocessor::warp_size) / hardware->threads;
   };
 }
@@ -86,6 +88,35 @@ inline void add_spills(kernel_resources& to, const binary::nvidia::function_repo
   });
 }
 
+/// One run of ptxas serves several kernels, and some of its warnings name only an instruction.
+inline void add_warnings(kernel_resources& to, const kernel_code& code, const binary::nvidia::ptxas_report& report) {
+  const ptx_definition entry = code.functions[0];
+  to.why_warnings_unknown.clear();
+  for (const std::string& warning : report.performance_warnings) {
+    const std::string_view name = binary::nvidia::function_named_in(warning);
+    const auto is_named = [&](const ptx_definition& function) { return function.code->name == name; };
+    bool applies = support::any_of(code.functions, is_named);
+    if (name.empty()) {
+      const std::string_view opcode = binary::nvidia::first_quoted(warning);
+      const auto may_cause = [&](const ptx::definition& function) {
+        return opcode.empty() || ptx::uses(function, opcode);
+      };
+      long long suspects = 0;
+      for (const std::string& other : report.entries.index().names())
+        suspects += may_cause(*entry.image->find(other)) ? 1 : 0;
+      applies =
+          support::any_of(code.functions, [&](const ptx_definition& function) { return may_cause(*function.code); });
+      if (applies &&
+          suspects > std::count(report.performance_warnings.begin(), report.performance_warnings.end(), warning)) {
+        to.why_warnings_unknown =
+            "ptxas does not say which kernel this is about, so choose the test with --test: " + warning;
+        continue;
+      }
+    }
+    if (applies && !support::contains(to.performance_warnings, warning)) to.performance_warnings += warning + "\n";
+  }
+}
+
 /// `assembled(image)` gives what ptxas made of that image. `linked` is the result of the device link, if there is one.
 template <class Assembled>
 [[nodiscard]] kernel_resources resources_of(const kernel_code& code, const Assembled& assembled, machine_code* linked) {
@@ -135,6 +166,7 @@ template <class Assembled>
     result.stack_is_unbounded |= omits_callees(*result.stack_bytes, *reported, entry.code->name);
   }
   result.does_nothing = ptx::does_nothing(*entry.code);
+  add_warnings(result, code, own.report());
   return result;
 }
 

@@ -9,6 +9,7 @@
 #include <ktest/core/simulator_settings.hpp>
 #include <ktest/runner/cli/settings.hpp>
 #include <ktest/runner/cli/values.hpp>
+#include <ktest/support/path.hpp>
 
 namespace ktest::detail::runner::cli {
 
@@ -42,8 +43,12 @@ inline constexpr own_flag own_flags[] = {
      [](settings& to, const std::string& value) { to.device = read_count(value); }},
     {"arch", "", "sm_80,sm_90", "assemble for these architectures as well",
      [](settings& to, const std::string& value) { read_architectures(value, to.code.further_architectures); }},
-    {"show", "", "VIEW", "print what the checks see: ptx, sass, amdgcn, resources, ir or messages",
-     [](settings& to, const std::string& value) { read_views(value, to.code.shown); }},
+    {"show", "", "VIEW", "print ptx, sass, amdgcn, resources, ir, messages, margins or memory",
+     [](settings& to, const std::string& value) { read_views(value, to); }},
+    {"dump", "", "FOLDER", "write both sides of each failed range check here, as .npy files",
+     [](settings& to, const std::string& value) { to.dump = support::absolute_path(value); }},
+    {"coverage", "", "FILE", "write the coverage of device code here, in lcov's format",
+     [](settings& to, const std::string& value) { to.simulator["coverage"] = value; }},
     {"bless", "", "", "write the snapshots that are missing or differ",
      [](settings& to, const std::string& value) { to.code.blesses = read_switch(value); }},
     {"compiler", "", "PATH", "compile sources with this nvcc, clang or hipcc",

@@ -57,6 +57,9 @@ struct settings {
   std::string out;
   bool duration = false;
   bool no_capture = false;
+  bool shows_margins = false;
+  bool shows_memory = false;
+  std::string dump;  // a folder
 
   /// Empty if it was not given.
   [[nodiscard]] std::string doctest_option(const char* name) const {

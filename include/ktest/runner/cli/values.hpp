@@ -68,11 +68,16 @@ namespace ktest::detail::runner::cli {
   throw usage_error("it takes one of console, tap and junit; with --out the console's report is shown as well");
 }
 
-inline void read_views(std::string_view value, std::vector<core::view>& into) {
-  for (const std::string_view name : support::split(value, ',')) {
-    const std::optional<core::view> found = codegen::find_view(support::trim(name));
-    if (!found) throw usage_error("it takes ptx, sass, amdgcn, resources, ir or messages");
-    into.push_back(*found);
+inline void read_views(std::string_view value, settings& into) {
+  for (const std::string_view word : support::split(value, ',')) {
+    const std::string_view name = support::trim(word);
+    if (name == "margins" || name == "memory") {
+      (name == "margins" ? into.shows_margins : into.shows_memory) = true;
+    } else if (const std::optional<core::view> found = codegen::find_view(name)) {
+      into.code.shown.push_back(*found);
+    } else {
+      throw usage_error("it takes ptx, sass, amdgcn, resources, ir, messages, margins or memory");
+    }
   }
 }
 

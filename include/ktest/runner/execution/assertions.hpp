@@ -1,4 +1,4 @@
-// Assertions on the host, from whichever thread: ktest's own, and comparisons of numbers and ranges.
+// Assertions on the host, from whichever thread, and comparisons of single numbers.
 #pragma once
 
 #include <cstddef>
@@ -6,14 +6,12 @@
 #include <mutex>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include <ktest/core/harness.hpp>
 #include <ktest/data/mismatches.hpp>
 #include <ktest/runner/execution/running_test.hpp>
 #include <ktest/runner/execution/synchronization.hpp>
 #include <ktest/runner/format/place_text.hpp>
-#include <ktest/runner/format/range_text.hpp>
 
 namespace ktest::detail::runner::execution {
 
@@ -57,7 +55,8 @@ inline void note_only_nans(running_test& test, const char* site) {
 }
 
 inline void check_near(running_test* test, const char* site, core::number actual, core::number expected,
-                       const core::tolerance& allowed) {
+                       const core::tolerance& given) {
+  const core::tolerance allowed = data::tolerance_for(actual.type, given);
   if (!data::makes_sense(allowed)) return fail_check(test, format::invalid_tolerance(site, allowed));
   const unsigned poison_sizes = test != nullptr ? test->poison.poison_sizes() : 0;
   const auto text_of = [&](core::number value) {
@@ -66,6 +65,7 @@ inline void check_near(running_test* test, const char* site, core::number actual
   if (((data::poison_size(actual) | data::poison_size(expected)) & poison_sizes) != 0) {
     return fail_check(test, failure_at_site(site, text_of(actual) + " against " + text_of(expected)));
   }
+  if (test != nullptr && test->run.shows_margins) test->margins.add(site, actual, expected, allowed);
   if (!data::is_near(actual, expected, allowed)) {
     return fail_check(test, failure_at_site(site, format::distance_text(actual, expected, allowed)));
   }
@@ -73,48 +73,6 @@ inline void check_near(running_test* test, const char* site, core::number actual
   if (test == nullptr) return;
   const std::lock_guard lock(test->comparisons_mutex);
   test->scalar_comparisons[site] |= data::is_nan(actual) ? 0U : 1U;
-}
-
-/// What is known of the unwritten bytes in the two sides of a comparison.
-class unwritten_sides {
- public:
-  explicit unwritten_sides(running_test* test) : test_(test) {
-    // Poison of 4 or 8 bytes is so unlikely as data that in a range it always counts.
-    if (test != nullptr) result.poison_sizes |= test->poison.poison_sizes();
-  }
-
-  void look_up(int side, const void* first, std::size_t bytes) {
-    if (test_ != nullptr) result.known[side] = test_->poison.find(first, bytes, runs_[side]);
-  }
-
-  data::unwritten_bytes result;
-
- private:
-  running_test* test_;
-  std::vector<data::byte_run> runs_[2];
-};
-
-inline void check_range(running_test* test, const char* site, const core::number_range& actual,
-                        const core::number_range& expected, const core::tolerance& allowed) {
-  if (!data::makes_sense(allowed)) return fail_check(test, format::invalid_tolerance(site, allowed));
-  unwritten_sides unwritten(test);
-  unwritten.look_up(0, actual.first, actual.count * actual.type.bytes);
-  unwritten.look_up(1, expected.first, expected.count * expected.type.bytes);
-  const std::string mismatches = format::mismatch_text({{actual, expected}, unwritten.result}, allowed);
-  if (!mismatches.empty()) return fail_check(test, failure_at_site(site, mismatches));
-  pass_check(test, "");
-  std::size_t nans = 0;
-  while (nans < actual.count && data::is_nan(data::element_of(actual, nans))) ++nans;
-  if (test != nullptr && nans > 0 && nans == actual.count) note_only_nans(*test, site);
-}
-
-inline void check_objects(running_test* test, const char* site, const core::object_range& actual,
-                          const core::object_range& expected, bool (*are_equal)(const void*, const void*)) {
-  unwritten_sides unwritten(test);
-  unwritten.look_up(0, actual.first, actual.count * actual.bytes);
-  unwritten.look_up(1, expected.first, expected.count * expected.bytes);
-  const std::string mismatches = format::mismatch_text({{actual, expected}, unwritten.result}, are_equal);
-  mismatches.empty() ? pass_check(test, "") : fail_check(test, failure_at_site(site, mismatches));
 }
 
 inline void require_success(running_test* test, const char* site, int error_code) {

@@ -128,6 +128,7 @@ class doctest_case_runner final : public case_runner {
     if (entry.kind == core::test_kind::device) return run_device_test(test, entry.kernel);
     enforce_needs(test, test.options, nullptr);
     if (test.options.expects_trap) test.iterations.expect_trap();
+    use_options(test, test.options.simulated);
     entry.body();
   }
 
@@ -139,6 +140,7 @@ class doctest_case_runner final : public case_runner {
     const bool can_rerun = tests_run_ > 0 && !run_.no_isolation;
     if (can_rerun) test.leftovers.find();
     set_current(shared);
+    use_options(test, {});
     if (test.self.entry == nullptr) {
       // A plain TEST_CASE may launch kernels that assert, so the log has to be bound.
       prepare_device(test);

@@ -9,12 +9,16 @@
 #include <string>
 #include <vector>
 
+#include <ktest/codegen/codegen.hpp>
 #include <ktest/core/number.hpp>
 #include <ktest/data/bounds.hpp>
+#include <ktest/data/coordinates.hpp>
 #include <ktest/data/edges.hpp>
 #include <ktest/data/generate.hpp>
+#include <ktest/data/npy.hpp>
 #include <ktest/runner/execution/running_test.hpp>
 #include <ktest/runner/format/number_text.hpp>
+#include <ktest/support/mapped_file.hpp>
 
 namespace ktest::detail::runner::execution {
 
@@ -80,6 +84,60 @@ inline void draw_runs(running_test& test, const core::number_sink& to, std::size
   void* const elements = call.make_room();
   data::fill_runs(elements, count, to.type, to.components,
                   {static_cast<std::size_t>(least), static_cast<std::size_t>(most)}, call.take_key());
+}
+
+inline void draw_normal(running_test& test, const core::number_sink& to, std::size_t count, double mean,
+                        double deviation, core::location where) {
+  const data_request call{
+      test,
+      to,
+      count,
+      where,
+      "ktest::normal",
+      " with a mean of " + support::shortest_text(mean) + " and a deviation of " + support::shortest_text(deviation)};
+  call.require(std::isfinite(mean) && std::isfinite(deviation), "both must be finite");
+  call.require(deviation >= 0, "the deviation cannot be negative");
+  void* const elements = call.make_room();
+  data::fill_normal(elements, count * to.components, to.type, mean, deviation, call.take_key());
+}
+
+[[nodiscard]] inline int largest_edge_size(long long tile) {
+  const auto is_prime = [](int number) {
+    for (int divisor = 2; divisor <= number / divisor; ++divisor) {
+      if (number % divisor == 0) return false;
+    }
+    return true;
+  };
+  int size = static_cast<int>(3 * tile) + 1;
+  while (!is_prime(size)) ++size;
+  return size;
+}
+
+inline void load_npy(running_test& test, const core::number_sink& to, const core::number_sink& shape,
+                     const std::string& path, core::location where) {
+  const auto refuse = [&](const std::string& why) {
+    test.fail_and_stop(with_context(failure_at(where, "cannot load " + path, why)));
+  };
+  try {
+    const support::mapped_file bytes(codegen::path_from_test(where, path, test.run.code.source_root));
+    const data::npy_file file = data::parse_npy(bytes.bytes());
+    std::vector<std::size_t> sizes = file.shape;
+    if (file.components > 1 && to.components != 2) refuse("its numbers are complex: load them as float2 or double2");
+    if (file.components != to.components) {
+      if (sizes.empty() || sizes.back() != to.components) {
+        refuse("the element type has " + std::to_string(to.components) +
+               " components, so the last axis must have that size; the shape is " + data::list_text(sizes));
+      }
+      sizes.pop_back();
+    }
+    const std::size_t count = file.count * file.components / to.components;
+    data::convert_npy(file, data_request{test, to, count, where, "ktest::load_npy"}.make_room(), to.type);
+    std::copy(sizes.begin(), sizes.end(), static_cast<std::size_t*>(shape.make_room(shape.vector, sizes.size())));
+  } catch (const codegen::failed& error) {
+    refuse(error.what() + ("\n" + error.detail));
+  } catch (const std::runtime_error& error) {
+    refuse(error.what());
+  }
 }
 
 inline void count_up(running_test& test, const core::number_sink& to, std::size_t count, core::location where) {

@@ -15,6 +15,7 @@
 #include <ktest/runner/execution/generators.hpp>
 #include <ktest/runner/execution/loops.hpp>
 #include <ktest/runner/execution/placeholder_device.hpp>
+#include <ktest/runner/execution/range_checks.hpp>
 #include <ktest/runner/execution/registry.hpp>
 #include <ktest/runner/execution/streams.hpp>
 #include <ktest/runner/execution/sweeps.hpp>
@@ -99,8 +100,9 @@ void set_subject(description& to, view looked_at, subject_kind what, const void*
 }
 
 void add_expectation(description& to, expectation_kind what, const doctest::String& text, long long count,
-                     double fraction) {
+                     double fraction, long long bytes) {
   to.code.expectations.push_back({what, to_string(text), count, fraction});
+  to.code.expectations.back().bytes = bytes;
 }
 
 doctest::detail::TestCase& decorated_case(description& of) { return *of.decorated; }
@@ -118,7 +120,8 @@ void check_near(const char* site, number actual, number expected, const toleranc
 }
 
 void check_range(const char* site, const number_range& actual, const number_range& expected, const tolerance& allowed) {
-  execution::check_range(running_or_null(), site, actual, expected, allowed);
+  execution::check_range(actual.is_buffer || expected.is_buffer ? &running() : running_or_null(), site, actual,
+                         expected, allowed);
 }
 
 void check_objects(const char* site, const object_range& actual, const object_range& expected,
@@ -153,6 +156,21 @@ void draw_uniform(const number_sink& to, std::size_t count, number low, number h
 
 void draw_runs(const number_sink& to, std::size_t count, long long least, long long most, location where) {
   execution::draw_runs(running(), to, count, least, most, where);
+}
+
+void draw_normal(const number_sink& to, std::size_t count, double mean, double deviation, location where) {
+  execution::draw_normal(running(), to, count, mean, deviation, where);
+}
+
+int largest_edge_size(long long tile, location where) {
+  constexpr long long most = 1 << 29;
+  if (tile >= 1 && tile <= most) return execution::largest_edge_size(tile);
+  running().fail_and_stop(execution::failure_at(where, "ktest::edge_sizes was given " + std::to_string(tile) +
+                                                           ": a tile has 1 to " + std::to_string(most) + " elements"));
+}
+
+void load_npy(const number_sink& to, const number_sink& shape, const doctest::String& path, location where) {
+  execution::load_npy(running(), to, shape, to_string(path), where);
 }
 
 void count_up(const number_sink& to, std::size_t count, location where) {
@@ -244,6 +262,23 @@ void after_reset(int ordinal) noexcept { execution::collect_around_reset(ordinal
 
 void* allocate_buffer(std::size_t count, std::size_t element_bytes, std::size_t alignment, location where) {
   return execution::allocate_buffer(running(), {count, element_bytes, alignment, where});
+}
+
+void* allocate_tensor(array_shape shape, std::size_t element_bytes, std::size_t alignment, long long padding,
+                      long long offset, location where) {
+  return execution::allocate_tensor(running(), {0, element_bytes, alignment, where}, shape, padding, offset);
+}
+
+std::size_t find_axis(array_shape shape, int axis, location where) {
+  return execution::find_axis(running(), shape, axis, where);
+}
+
+void require_element_count(array_shape shape, std::size_t count, location where) {
+  execution::require_element_count(running(), shape, count, where);
+}
+
+void name_buffer(const void* elements, const doctest::String& name) {
+  execution::name_buffer(running(), elements, to_string(name));
 }
 
 texture_objects create_texture(const texture_backend& table, const texture_description& wanted, location where) {

@@ -16,9 +16,9 @@ namespace ktest::detail::runner::execution {
 inline constexpr const char* trap_needs_isolation =
     "not run: after a trap only a new process can use the device, and --no-isolation starts none";
 
-/// Returns false if the iteration is skipped. `identity` seeds its random data.
+/// Returns false if the iteration is skipped. `identity` seeds its random data. `sweep` has a sweep's options.
 [[nodiscard]] inline bool enter_iteration(running_test& test, report::iteration which, const std::string& identity,
-                                          std::size_t index, bool expects_trap = false) {
+                                          std::size_t index, const launch::request* sweep = nullptr) {
   // What was launched before the iteration is not its failure.
   synchronize(test, test.where());
   const std::lock_guard lock(test.device_mutex);
@@ -28,7 +28,10 @@ inline constexpr const char* trap_needs_isolation =
   if (!test.iterations.announce(index, which.value)) which.value += " " + place;
   if (which.what == report::iteration::kind::value && !test.selected.admits(which, index)) return false;
   using trap = iteration_stack::trap;
+  const bool expects_trap = sweep != nullptr && sweep->expects_trap;
   if (!test.iterations.enter(index, expects_trap ? trap::in_each_iteration : trap::unexpected)) return false;
+  const core::simulator_options outer = test.simulated.empty() ? test.options.simulated : test.simulated.back();
+  use_options(test, test.simulated.emplace_back(sweep != nullptr ? sweep->simulated : outer));
   test.record.enter(which);
   test.random.enter(identity);
   test.launches.enter(identity);
@@ -61,6 +64,8 @@ inline void leave_iteration(running_test& test) {
   test.iterations.leave();
   test.random.leave();
   test.launches.leave();
+  test.simulated.pop_back();
+  use_options(test, test.simulated.empty() ? test.options.simulated : test.simulated.back());
   prepare_log(test);
   if (!is_unwinding) test.stop_if_due();
 }
@@ -108,6 +113,7 @@ inline void finish(running_test& test) {
     fail_if_trap_is_missing(test);
   }
   test.streams.report_test_stream();
+  report_measurements(test);
 }
 
 }  // namespace ktest::detail::runner::execution

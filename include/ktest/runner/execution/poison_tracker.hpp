@@ -7,10 +7,7 @@
 #include <map>
 #include <mutex>
 #include <string_view>
-#include <utility>
-#include <vector>
 
-#include <ktest/core/simulator.hpp>
 #include <ktest/data/poison.hpp>
 #include <ktest/data/unwritten.hpp>
 
@@ -35,18 +32,18 @@ class poison_tracker {
   }
 
   /// After device memory was copied to the host.
-  void note_download(const core::simulator* simulator, const void* on_host, const void* on_device, std::size_t bytes,
+  void note_read(const data::write_record& writes, const void* on_host, std::size_t bytes, std::size_t element_bytes) {
+    if (writes.is_known && writes.unwritten.empty()) note_data(on_host, bytes, element_bytes);
+    has_read_unwritten_ = has_read_unwritten_ || !writes.unwritten.empty();
+  }
+
+  /// The same for a copy that the test keeps, and may compare later.
+  void note_download(const data::write_record& writes, const void* on_host, std::size_t bytes,
                      std::size_t element_bytes) {
-    download made{bytes};
-    const auto add_run = [](std::size_t offset, std::size_t size, void* to) {
-      static_cast<download*>(to)->unwritten.push_back({offset, size});
-    };
-    if (simulator == nullptr || !simulator->find_unwritten(on_device, bytes, add_run, &made)) return;
-    made.hash = hash_of(on_host, bytes);
-    if (made.unwritten.empty()) note_data(on_host, bytes, element_bytes);
-    has_read_unwritten_ = has_read_unwritten_ || !made.unwritten.empty();
+    if (!writes.is_known) return;
+    note_read(writes, on_host, bytes, element_bytes);
     const std::lock_guard lock(mutex_);
-    downloads_[on_host] = std::move(made);
+    downloads_[on_host] = {bytes, hash_of(on_host, bytes), writes};
   }
 
   /// As a mask, the sizes at which a single number with poison's bits counts as unwritten.
@@ -55,22 +52,20 @@ class poison_tracker {
     return has_read_unwritten_ ? all : has_buffers_ ? all & ~sizes_in_data_ : 0;
   }
 
-  /// Copies what is known about a host range into `runs`, and returns that. Returns null unless the range is an
-  /// unchanged download from the simulator.
-  [[nodiscard]] const std::vector<data::byte_run>* find(const void* first, std::size_t bytes,
-                                                        std::vector<data::byte_run>& runs) {
+  /// Nothing is known of a host range unless it is an unchanged download from the simulator.
+  [[nodiscard]] data::write_record find(const void* first, std::size_t bytes) {
     const std::lock_guard lock(mutex_);
     const auto found = downloads_.find(first);
     if (found == downloads_.end() || found->second.bytes != bytes || found->second.hash != hash_of(first, bytes))
-      return nullptr;
-    return &(runs = found->second.unwritten);
+      return {};
+    return found->second.writes;
   }
 
  private:
   struct download {
     std::size_t bytes = 0;
     std::size_t hash = 0;  // shows whether the host's memory still holds it
-    std::vector<data::byte_run> unwritten{};
+    data::write_record writes{};
   };
 
   static std::size_t hash_of(const void* first, std::size_t bytes) {

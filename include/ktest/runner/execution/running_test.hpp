@@ -9,6 +9,7 @@
 #include <mutex>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <ktest/core/location.hpp>
 #include <ktest/launch/request.hpp>
@@ -19,6 +20,7 @@
 #include <ktest/runner/execution/iteration_stack.hpp>
 #include <ktest/runner/execution/launch_numbers.hpp>
 #include <ktest/runner/execution/leftover_threads.hpp>
+#include <ktest/runner/execution/margins.hpp>
 #include <ktest/runner/execution/poison_tracker.hpp>
 #include <ktest/runner/execution/random_state.hpp>
 #include <ktest/runner/execution/recorder.hpp>
@@ -65,13 +67,15 @@ struct running_test {
   stream_report streams{record};
   poison_tracker poison;
   leftover_threads leftovers;
+  margin_table margins;
 
   /// Held while the device is used. Assertions never take it, so a stream's callback can make them during a wait.
   std::recursive_mutex device_mutex;
 
-  launch::request options;     // the test's own, which are the defaults of its sweeps
-  bool has_swept = false;      // a sweep had a configuration
-  std::string empty_sweep;     // why one had none
+  launch::request options;                         // the test's own, which are the defaults of its sweeps
+  std::vector<core::simulator_options> simulated;  // of each open iteration
+  bool has_swept = false;                          // a sweep had a configuration
+  std::string empty_sweep;                         // why one had none
   std::string awaited_launch;  // describes the ktest::launch that is being awaited, if a trap is expected
   bool has_more_repetitions = false;
   bool clock_started = false;
@@ -83,6 +87,9 @@ struct running_test {
   std::atomic<bool> missed_unwritten{false};   // a finding of that kind was put down to a stopped thread
   std::atomic<bool> must_stop{false};          // at the next synchronisation
   std::atomic<bool> is_stopped{false};
+  std::atomic<bool> is_inconclusive{false};  // a kernel has used what groups that did not run would have written
+  bool uses_edge_groups = false;
+  bool has_left_out_groups = false;
   bool is_capturing = false;  // the last synchronisation met an open stream capture
   bool lacked_memory = false;
 
@@ -105,7 +112,8 @@ struct running_test {
 
   /// Counts a failure. Returns false if it is not to be reported.
   [[nodiscard]] bool accept(const core::failure& failure) {
-    if (is_evaluating_context || is_aborted() || (failure.of_check && iterations.is_replaying())) return false;
+    if (is_evaluating_context || is_inconclusive || is_aborted() || (failure.of_check && iterations.is_replaying()))
+      return false;
     if (++failure_count >= most_failures) must_stop = true;
     streams.note_failure();
     return true;

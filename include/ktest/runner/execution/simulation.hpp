@@ -28,7 +28,12 @@ inline void configure_simulator(cli::settings& run) {
         simulator != nullptr ? simulator->set(name.c_str(), value.c_str())
                              : "this program holds no simulator; link in a .cpp file that includes <ktest/sim.hpp>";
     if (error != nullptr)
-      throw cli::usage_error(std::string("--sim-").append(name).append("=").append(value).append(": ").append(error));
+      throw cli::usage_error(std::string(name == "coverage" ? "--" : "--sim-")
+                                 .append(name)
+                                 .append("=")
+                                 .append(value)
+                                 .append(": ")
+                                 .append(error));
   }
   if (simulator != nullptr) run.schedules = simulator->take_over();
 }

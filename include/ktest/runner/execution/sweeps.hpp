@@ -23,7 +23,7 @@ namespace ktest::detail {
 struct core::sweep_plan {
   const void* kernel;
   std::vector<launch_shape> shapes;
-  bool expects_trap;
+  launch::request options;
 };
 
 namespace runner::execution {
@@ -64,6 +64,8 @@ inline void reject_mistakes(running_test& test, const std::vector<core::option>&
 /// Skips the test unless it can run as asked. With no kernel, each requirement's own kernel is used.
 inline void enforce_needs(running_test& test, const launch::request& wanted, const void* kernel) {
   if (wanted.expects_trap && test.run.no_isolation) test.skip(trap_needs_isolation);
+  if (wanted.simulated.edge_groups != 0 && find_simulator() != nullptr && !test.device.tracks_writes())
+    test.skip("not run: ktest::edge_groups needs the check uninit, to tell what the other groups would have written");
   for (const core::requirement& needed : wanted.needs) {
     if (const auto reason = launch::find_unmet(needed, test.device.limits())) test.skip(*reason);
   }
@@ -92,7 +94,7 @@ inline void enforce_needs(running_test& test, const launch::request& wanted, con
   if (plan.shapes.empty()) test.empty_sweep = support::join(reasons, "; ");
   test.has_swept = test.has_swept || !plan.shapes.empty();
   for (const std::string& reason : reasons) test.record.send(report::noted(reason));
-  return {kernel, plan.shapes, wanted.expects_trap};
+  return {kernel, plan.shapes, wanted};
 }
 
 /// Raises the kernel's limit on dynamic shared memory where that is needed. If it fails, so does the launch.
@@ -107,7 +109,7 @@ inline void opt_in_shared_memory(running_test& test, const void* kernel, std::si
   opt_in_shared_memory(test, plan.kernel, shape.shared_bytes);
   const std::string group = launch::extent_text(shape.group);
   return enter_iteration(test, {report::iteration::kind::group, "", group, index + 1 == plan.shapes.size()}, group,
-                         index, plan.expects_trap);
+                         index, &plan.options);
 }
 
 [[noreturn]] inline void fail_launch(running_test& test, const void* kernel, const core::launch_shape& shape,

@@ -11,7 +11,7 @@
 #include <ktest/core/simulator.hpp>
 #include <ktest/launch/device_session.hpp>
 #include <ktest/runner/execution/running_test.hpp>
-#include <ktest/runner/execution/simulation.hpp>
+#include <ktest/runner/execution/simulator_options.hpp>
 
 namespace ktest::detail::runner::execution {
 
@@ -78,6 +78,11 @@ inline void withhold(running_test& test, const std::string& heading) {
 inline void report_finding(running_test& test, const core::simulator_finding& finding) {
   if (finding.comes_with_error) test.has_fresh_finding = true;
   if (!finding.comes_with_error && test.iterations.is_replaying()) return;
+  if (finding.follows_from_left_out_groups) {
+    test.must_stop = test.is_inconclusive = true;
+    return test.record.send(report::skipped("a kernel depends on groups that ktest::edge_groups left out: " +
+                                            std::string(finding.heading)));
+  }
   const launch::device_session* const open = test.device.session();
   if (open != nullptr && stopped_a_thread(open->log().peek()) && may_follow_from_stop(test, finding.kind)) {
     return withhold(test, finding.heading);
@@ -177,6 +182,7 @@ inline void collect(running_test& test, core::location where, sync_options how =
   launch::device_session* const open = test.device.session();
   launch::sync_result found = open != nullptr ? open->collect(how.guards) : launch::sync_result{};
   test.is_capturing = found.is_capturing;
+  note_partial_launches(test);
   if (found.is_capturing) {
     if (how.cause != nullptr) return test.fail(*how.cause);
     // A failure or a skip that leaves a capture open is not a second mistake.

@@ -10,7 +10,7 @@
 #include <ktest/core/backend.hpp>
 #include <ktest/core/failure.hpp>
 #include <ktest/core/location.hpp>
-#include <ktest/data/guarded_heap.hpp>
+#include <ktest/data/guarded_block.hpp>
 #include <ktest/launch/log_reader.hpp>
 #include <ktest/runner/format/number_text.hpp>
 #include <ktest/runner/format/value_text.hpp>
@@ -110,13 +110,24 @@ namespace ktest::detail::runner::format {
 }
 
 [[nodiscard]] inline core::failure to_failure(const data::guard_damage& damage) {
-  const std::string elements = damage.first == damage.last
-                                   ? "element " + std::to_string(damage.first)
-                                   : "elements " + std::to_string(damage.first) + " to " + std::to_string(damage.last);
-  return failed_check(
-      failure_at(damage.buffer.made_at,
-                 damage.first < 0 ? "a buffer was written before its start" : "a buffer was written past its end",
-                 elements + " of " + std::to_string(damage.buffer.count)));
+  using side = data::guard_damage::side;
+  const data::buffer_layout& buffer = damage.buffer;
+  const std::string noun = buffer.is_tensor ? "tensor" : "buffer";
+  const std::string subject = buffer.name.empty() ? "a " + noun : "the " + noun + " \"" + buffer.name + '"';
+  const std::string indices = damage.first == damage.last
+                                  ? " " + std::to_string(damage.first)
+                                  : "s " + std::to_string(damage.first) + " to " + std::to_string(damage.last);
+  if (damage.where == side::between_rows) {
+    return failed_check(failure_at(buffer.made_at, subject + " was written in its padding",
+                                   "after row" + indices + ": rows have " +
+                                       support::counted(buffer.shape.back(), "element") + ", and their stride is " +
+                                       std::to_string(buffer.shape.back() + buffer.padding)));
+  }
+  return failed_check(failure_at(
+      buffer.made_at,
+      subject + (damage.where == side::before ? " was written before its start" : " was written past its end"),
+      "element" + indices + " of " + std::to_string(buffer.span() / buffer.element_bytes) +
+          (buffer.has_inner_padding() ? ", with the padding counted" : "")));
 }
 
 /// An error that was pending at a synchronisation.

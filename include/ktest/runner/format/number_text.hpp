@@ -36,6 +36,8 @@ namespace ktest::detail::runner::format {
   if (allowed.what == core::tolerance::kind::bitwise) {
     return values + ", in bits 0x" + hexadecimal_text(actual.bits) + " against 0x" + hexadecimal_text(expected.bits);
   }
+  if (data::is_nan(actual) && data::is_nan(expected))
+    return values + ", and under ktest::approx() a NaN matches nothing";
   if (!data::is_finite(actual) || !data::is_finite(expected)) return values;
   if (allowed.what == core::tolerance::kind::ulps) {
     const double distance = data::ulps_between(actual, expected);

@@ -53,7 +53,8 @@ namespace ktest::detail::runner::format {
       return std::to_string(static_cast<std::int64_t>(bits << unused_bits) >> unused_bits);
     case core::value_kind::unsigned_integer: return std::to_string(bits);
     case core::value_kind::floating:
-    case core::value_kind::bfloat16: {
+    case core::value_kind::bfloat16:
+    case core::value_kind::float8_e4m3: {
       if (data::poison_size({{kind, size}, bits}) != 0) return "unwritten";
       const double wide = data::widen(data::format_of({kind, size}), bits);
       return size == 8 ? support::shortest_text(wide) : support::shortest_text(static_cast<float>(wide));

@@ -49,7 +49,7 @@ class console_reporter final : public reporter {
   void end_test(const test_result& result) override {
     const bool failed = result.status == test_status::failed;
     const std::string heading = paint(status_word(result.status), result.status) + " " + format::printable(result.name);
-    to_.write(erase_ + heading + "\n" + result_text(result) + (shows_duration_ ? duration_line(result) : "") +
+    to_.write(erase_ + heading + "\n" + result_text(result, colour_) + (shows_duration_ ? duration_line(result) : "") +
               (failed ? "\n" : ""));
     ends_in_blank_line_ = failed;
   }

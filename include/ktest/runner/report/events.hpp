@@ -59,7 +59,7 @@ inline void transfer(field_cursor& fields, device_report& it) { fields(it.what, 
 inline void transfer(field_cursor& fields, iteration& it) { fields(it.what, it.label, it.value, it.is_last); }
 inline void transfer(field_cursor& fields, core::listing& it) { fields(it.title, it.text); }
 inline void transfer(field_cursor& fields, core::failure& it) {
-  fields(it.file, it.line, it.heading, it.detail, it.thread, it.of_check);
+  fields(it.file, it.line, it.heading, it.detail, it.thread, it.of_check, it.map);
 }
 
 inline constexpr message<time_allowance> time_allowed{'I'};

@@ -19,6 +19,7 @@ namespace ktest::detail::runner::report {
 
   std::vector<std::string> groups;
   std::map<std::string, std::string> simulator = run.simulator;
+  simulator.erase("coverage");
   for (const iteration& each : result.failures.front().inside) {
     if (each.what == iteration::kind::group) groups.push_back(each.value);
     if (each.what != iteration::kind::value) continue;

@@ -44,16 +44,34 @@ namespace ktest::detail::runner::report {
   return format::place_text({failure.file.c_str(), failure.line}) + ": " + failure.heading;
 }
 
-[[nodiscard]] inline std::string failure_text(const merged_failure& merged, bool among_others) {
+[[nodiscard]] inline std::string coloured_map(std::string_view map) {
+  const char* const colours[] = {"\033[32m", "\033[1;33m", "\033[1;31m"};
+  const std::string_view symbols = core::map_symbols;
+  std::string text;
+  for (std::size_t at = 0, end = 0; at < map.size(); at = end) {
+    end = std::min(map.find_first_not_of(map[at], at), map.size());
+    const std::size_t symbol = symbols.find(map[at]);
+    const bool is_cell = symbol != std::string_view::npos;
+    text.append(is_cell ? colours[symbol] : "").append(map.substr(at, end - at)).append(is_cell ? "\033[0m" : "");
+  }
+  return text;
+}
+
+[[nodiscard]] inline std::string failure_text(const merged_failure& merged, bool among_others, bool has_colour) {
   std::vector<std::string> place;
   place.reserve(merged.inside.size() + 1);
   for (const iteration& each : merged.inside) place.push_back(values_text(each, {each.value}));
   if (!merged.first.thread.empty()) place.push_back(merged.first.thread);
 
-  std::string below(support::trim_end(merged.first.detail));
+  std::string below = format::printable(support::trim_end(merged.first.detail), "\n\t");
+  const std::string map = format::printable(support::trim_end(merged.first.map), "\n");
+  if (!map.empty()) below += "\n" + (has_colour ? coloured_map(map) : map);
   if (!place.empty()) {
     const bool beside = below.size() <= 40 && !support::contains(below, "\n");
-    below += (below.empty() ? "" : beside ? "   " : "\n") + ("at " + support::join(place, ", "));
+    below += (below.empty() ? ""
+              : beside      ? "   "
+                            : "\n") +
+             format::printable("at " + support::join(place, ", "), "\n\t");
   }
   // The summary below the failures lists the group sizes of all of them, which is enough if there is only one.
   const std::vector<std::string>& sizes = merged.group_sizes;
@@ -67,11 +85,12 @@ namespace ktest::detail::runner::report {
 }
 
 /// Everything below a test's heading, indented and safe to print.
-[[nodiscard]] inline std::string result_text(const test_result& result) {
+[[nodiscard]] inline std::string result_text(const test_result& result, bool has_colour = false) {
   const bool is_skipped = result.status == test_status::skipped;
-  std::string text = is_skipped ? result.skip_reason + "\n" : "";
-  for (const merged_failure& failure : result.failures) text += failure_text(failure, result.failures.size() > 1);
-  text += result.loops;
+  std::string failures = is_skipped ? format::printable(result.skip_reason, "\n\t") + "\n" : "";
+  for (const merged_failure& failure : result.failures)
+    failures += failure_text(failure, result.failures.size() > 1, has_colour);
+  std::string text = result.loops;
   for (const std::string& note : result.notes) {
     if (!is_skipped || !support::contains(result.skip_reason, note)) text += support::indent(note, "");
   }
@@ -79,7 +98,7 @@ namespace ktest::detail::runner::report {
     text += listing.title + ":\n" + support::indent(listing.text, "  ");
   if (!result.output.empty()) text += "output:\n" + support::indent(result.output, "| ");
   if (!result.replay.empty()) text += "again: " + result.replay + "\n";
-  return support::indent(format::printable(text, "\n\t"), "  ");
+  return support::indent(failures + format::printable(text, "\n\t"), "  ");
 }
 
 }  // namespace ktest::detail::runner::report

@@ -14,7 +14,9 @@
 #include <ktest/core/simulator_settings.hpp>
 #include <ktest/sim/device/models.hpp>
 #include <ktest/sim/engine.hpp>
+#include <ktest/sim/tools/coverage/recorder.hpp>
 #include <ktest/sim/tools/report/suppressions.hpp>
+#include <ktest/support/path.hpp>
 #include <ktest/support/text.hpp>
 
 namespace ktest::detail::sim::device {
@@ -122,6 +124,10 @@ inline void parse_setting(const core::simulator_setting& setting, const std::str
     case key::library: add_libraries(value, into.libraries); break;
     case key::breaks: into.breaks = parse_switch(value); break;
     case key::approximations: into.engine.worst_approximations = parse_approximations(value); break;
+    case key::coverage:
+      tools::coverage::set_file(support::absolute_path(value));
+      into.engine.measures_coverage = true;
+      break;
     case key::suppressions:
       into.suppressions = std::make_shared<std::vector<suppression>>(tools::report::load_suppressions(value));
       break;

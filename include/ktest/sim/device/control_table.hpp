@@ -9,6 +9,7 @@
 
 #include <ktest/core/simulator.hpp>
 #include <ktest/sim/device/call.hpp>
+#include <ktest/sim/device/coverage.hpp>
 #include <ktest/sim/device/leaks.hpp>
 
 namespace ktest::detail::sim::device {
@@ -135,6 +136,53 @@ struct control_functions {
       receive(text.heading.c_str(), text.detail.c_str(), context);
     }
   }
+
+  static void set_rows(const void* inside, std::size_t row_bytes, std::size_t pitch) {
+    const locked_process host;
+    allocation* const found = host.find(inside, 0);
+    if (found == nullptr || row_bytes == 0) return;
+    found->row_bytes = row_bytes;
+    found->pitch = pitch;
+  }
+
+  static bool fill(void* first, std::size_t bytes, const void* pattern, std::size_t pattern_bytes) {
+    const locked_process host;
+    allocation* const found = host.find(first, bytes);
+    if (found == nullptr || found->kind != memory_kind::device || bytes < memory::least_mapped_bytes) return false;
+    note_defined(host->device->state, *found);
+    return memory::fill_lazily(found->whole.at(number_of(first)), bytes,
+                               {static_cast<const char*>(pattern), pattern_bytes});
+  }
+
+  static void set_options(const core::simulator_options& wanted) { locked_process()->set_options(wanted); }
+
+  /// The text lasts until the next call of this function.
+  static const char* kept(const std::string& text) {
+    static std::string& latest = *new std::string;
+    return (latest = text).c_str();
+  }
+
+  static const char* take_partial_launches() {
+    const locked_process host;
+    return kept(host->device ? tools::take_partial_launches(host->device->state) : "");
+  }
+
+  static const char* take_access_counts() {
+    const locked_process host;
+    return kept(host->device ? tools::take_access_counts(host->device->state) : "");
+  }
+
+  static const char* start_coverage() {
+    const locked_process host;
+    const std::string error = begin_coverage(process::instance());
+    return error.empty() ? nullptr : kept(error);
+  }
+
+  static const char* write_coverage() {
+    const locked_process host;
+    const std::string error = tools::coverage::write_file(false);
+    return error.empty() ? nullptr : kept(error);
+  }
 };
 
 inline constexpr core::simulator control_table{
@@ -156,6 +204,13 @@ inline constexpr core::simulator control_table{
     control_functions::set_element_bytes,
     control_functions::number_launches_from,
     control_functions::describe_running,
+    control_functions::set_rows,
+    control_functions::fill,
+    control_functions::set_options,
+    control_functions::take_partial_launches,
+    control_functions::take_access_counts,
+    control_functions::start_coverage,
+    control_functions::write_coverage,
 };
 
 }  // namespace ktest::detail::sim::device

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <ktest/sim/device/call.hpp>
+#include <ktest/sim/device/coverage.hpp>
 
 namespace ktest::detail::sim::device {
 
@@ -56,6 +57,7 @@ inline void unload_module(call& now, const void* key) {
     host.device->queue.races.check_host(true);  // while the module's variables and source lines are there
     host.device->code.unload(*host.code.module_at(key));
   }
+  end_coverage(host, *host.code.module_at(key));
   host.code.remove_module(key);
 }
 

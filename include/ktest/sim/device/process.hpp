@@ -73,6 +73,11 @@ class process {
     apply_settings();
   }
 
+  void set_options(const core::simulator_options& wanted) {
+    configured().engine.options = wanted;
+    if (device) device->state.asked.options = wanted;
+  }
+
   void create_device() {
     device = std::make_shared<context>(*configured().model, findings);
     apply_settings();

@@ -75,7 +75,9 @@ class reporter {
       if (receive_ == nullptr) {
         print(text);
       } else {
-        receive_({text.heading.c_str(), text.detail.c_str(), comes_with_error, text.kind}, context_);
+        receive_(
+            {text.heading.c_str(), text.detail.c_str(), comes_with_error, text.kind, text.follows_from_left_out_blocks},
+            context_);
       }
     }
   }

@@ -21,7 +21,7 @@ namespace ktest::detail::sim::execution {
 [[nodiscard]] inline std::uint64_t block_size(const grid_state& grid) { return volume(grid.request.shape.group); }
 
 [[nodiscard]] inline std::uint64_t cluster_count(const grid_state& grid) {
-  return volume(grid.request.shape.grid) / cluster_size(grid);
+  return volume(grid.running) / cluster_size(grid);
 }
 
 /// How many the device holds at once.

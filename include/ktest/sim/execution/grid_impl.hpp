@@ -14,6 +14,7 @@
 
 #include <ktest/sim/execution/blocks.hpp>
 #include <ktest/sim/execution/cycle_detector.hpp>
+#include <ktest/sim/execution/edge_grid.hpp>
 #include <ktest/sim/execution/grid.hpp>
 #include <ktest/sim/execution/parallel_blocks.hpp>
 
@@ -22,7 +23,7 @@ namespace ktest::detail::sim::execution {
 class grid::runner {
  public:
   runner(device_state& device, const kernel& entry, launch request)
-      : state_{device, entry, std::move(request), device.asked, ++device.grids, next_schedule_key(device, entry)},
+      : state_(initial_state(device, entry, std::move(request))),
         observers_(start_observers(state_)),
         cycles_(state_.writes),
         cluster_count_(cluster_count(state_)),
@@ -56,10 +57,24 @@ class grid::runner {
 
   [[nodiscard]] const fault& failure() const { return *failure_; }
   [[nodiscard]] finding describe(bool is_proven) const {
-    return describe_threads(state_, resident_, cluster_count_ - next_cluster_, is_proven);
+    finding found = describe_threads(state_, resident_, cluster_count_ - next_cluster_, is_proven);
+    found.follows_from_left_out_blocks =
+        volume(state_.running) < volume(state_.request.shape.grid) && is_polling(found);
+    return found;
   }
 
  private:
+  [[nodiscard]] static grid_state initial_state(device_state& device, const kernel& entry, launch request) {
+    const core::extent running = running_blocks(request.shape, device.asked.options.edge_groups);
+    return {device, entry, std::move(request), device.asked, ++device.grids, next_schedule_key(device, entry), running};
+  }
+
+  /// Threads that wait only at barriers cannot be waiting for another block.
+  [[nodiscard]] static bool is_polling(const finding& deadlock) {
+    return std::any_of(deadlock.waits.begin(), deadlock.waits.end(),
+                       [](const waiting_threads& each) { return each.why == waiting_threads::reason::loop; });
+  }
+
   /// Lasts for one call of `advance`.
   struct run_scope {
     grid_state& state;
@@ -157,7 +172,7 @@ class grid::runner {
       if (spare_.empty()) spare_.push_back(make_cluster(state_));
       resident_.push_back(std::move(spare_.back()));
       spare_.pop_back();
-      start_cluster(state_, *resident_.back(), order_.rank_at(next_cluster_));
+      start_cluster(state_, *resident_.back(), rank_in_whole_grid(state_, order_.rank_at(next_cluster_)));
     }
     if (resident_.size() != before) cycles_.forget();
     return resident_.size() != before;

@@ -55,6 +55,7 @@ inline void run_path(warp_state& warp, std::size_t index, step& now) {
     const instruction& current = *pc++;
     now.active = lanes & (*reinterpret_cast<const lane_mask*>(now.place(current.guard)) ^ current.guard_flip);
     if (frame.watchers != 0 && frame.is_watched_at(current)) announce(*warp.grid, events::instruction{now, lanes});
+    if (__builtin_expect(current.has_probe, 0)) announce(*warp.grid, events::probe{now, lanes});
     if (now.active == 0) continue;
     if (__builtin_expect(current.uses_speculative_load, 0)) announce(*warp.grid, events::speculative_use{now});
     if (current.control == control_flow::branch) {

@@ -94,6 +94,8 @@ class address_space {
     return std::any_of(ranges_.begin(), ranges_.end(), [&](const reservation& range) { return range.holds(address); });
   }
 
+  [[nodiscard]] std::uint64_t latest_serial() const { return allocations_; }
+
   [[nodiscard]] std::uint64_t used_bytes(memory_kind kind) const { return used_bytes_[static_cast<std::size_t>(kind)]; }
 
  private:

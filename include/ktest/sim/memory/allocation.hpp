@@ -59,6 +59,14 @@ struct allocation {
   std::uint32_t slot = 0;           // a small index that no other live allocation has, for tools' own tables
   std::uint64_t serial = 0;         // from 1; tells apart the allocations that have had one slot
   std::uint64_t element_bytes = 0;  // for findings; 0 if the type is unknown
+  // A tensor's `usable` part consists of rows. Kernels may not touch the padding between them.
+  std::uint64_t row_bytes = 0;
+  std::uint64_t pitch = 0;
+
+  /// The bytes must lie in `usable`.
+  [[nodiscard]] bool touches_padding(std::uint64_t first, std::uint64_t count) const {
+    return pitch != row_bytes && (first - usable.address) % pitch + count > row_bytes;
+  }
 };
 
 }  // namespace ktest::detail::sim::memory

@@ -32,6 +32,13 @@ class page_table {
     return chunks_[index / chunk_pages][index % chunk_pages];
   }
 
+  /// Null if `at` has never returned that page or a neighbour, so that it is still as it was made.
+  [[nodiscard]] const Page* find(std::uint64_t offset) const {
+    const std::uint64_t index = offset / shadow_page_bytes;
+    if (index / chunk_pages >= chunks_.size() || !chunks_[index / chunk_pages]) return nullptr;
+    return &chunks_[index / chunk_pages][index % chunk_pages];
+  }
+
   /// Calls `visit(page, offset)` for every page that `at` has returned, and for some of their neighbours.
   template <class Visitor>
   void for_each(Visitor visit) {

@@ -67,6 +67,12 @@ struct speculative_use {
   const step& now;
 };
 
+/// Comes before each instruction whose `has_probe` a tool has set. It is far cheaper than watching all of them.
+struct probe {
+  const step& now;
+  lane_mask lanes;  // whatever their guard says
+};
+
 // ---- Memory
 
 /// What becomes of the bytes of an access.
@@ -257,6 +263,11 @@ struct host_place {
 /// The usable part of an allocation has no defined content, as after cudaMalloc.
 struct undefined_content {
   allocation& fresh;
+};
+
+/// All of an allocation has been filled at once.
+struct defined_content {
+  allocation& filled;
 };
 
 /// Comes before the bytes are written. A fill is a copy from ordinary host memory.

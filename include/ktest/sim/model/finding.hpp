@@ -57,6 +57,7 @@ enum class address_error : std::uint8_t {
   not_global,
   read_only,
   other_block,
+  in_padding,
   // It is near none.
   no_shared_memory,
   no_such_block,
@@ -73,6 +74,8 @@ struct memory_place {
   address_error error = address_error::none;
   unsigned alignment = 0;           // that the access needed
   std::uint64_t element_bytes = 0;  // 0 if the type is unknown
+  std::uint64_t row_bytes = 0;      // of a tensor, as is the pitch
+  std::uint64_t pitch = 0;
 };
 
 /// The synchronisation that would have ordered two racing accesses.
@@ -190,6 +193,7 @@ struct finding {
 
   stack_entry allocated_at{};  // the host's line that made the memory of `place`
   leak_size leaked{};
+  bool follows_from_left_out_blocks = false;
 };
 
 }  // namespace ktest::detail::sim::model

@@ -131,6 +131,19 @@ bool site_table::is_in_loop(site_number number) const {
   return false;
 }
 
+memory_place place_of(const warp_state& warp, const access_batch& batch, int lane) {
+  const access_target own = batch.target_of(lane);
+  if (own.home == nullptr) {
+    const shared_variable& variable = warp.grid->shared_variables[own.variable];
+    return {own.address, name_of(*warp.grid, variable, owner_of(warp, own).cluster_rank),
+            static_cast<std::int64_t>(own.offset), variable.size};
+  }
+  const allocation& home = *own.home;
+  return {own.address,        home.name,           static_cast<std::int64_t>(own.address - home.usable.address),
+          home.usable.size,   address_error::none, 0,
+          home.element_bytes, home.row_bytes,      home.pitch};
+}
+
 std::string name_of(const grid_state& grid, const shared_variable& variable, std::uint32_t cluster_rank) {
   const std::string owner =
       has_distributed_memory(grid) ? " in rank " + std::to_string(cluster_rank) + " of the cluster" : "";

@@ -39,6 +39,7 @@ struct grid_state {
   model::settings settings;               // as they were at the launch
   std::uint64_t number = 0;               // %gridid
   std::uint64_t schedule_key = 0;         // from which a random schedule makes its choices
+  core::extent running{};                 // how many blocks run on each axis: all, except under ktest::edge_groups
   launch_observers* observers = nullptr;  // null if no tool observes this launch
 
   std::vector<warp_indices> thread_indices{};       // for each warp of a block

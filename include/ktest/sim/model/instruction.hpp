@@ -127,6 +127,7 @@ struct instruction {
   // A load is speculative if some threads may never use its value: see decoding/speculative_loads.hpp.
   std::uint16_t last_use = 0;  // of such a load: how many instructions later its last use comes
   bool uses_speculative_load = false;
+  bool has_probe = false;       // see `events::probe`; it is then not plain
   std::uint64_t registers = 0;  // the `filter_bit` of its guard and of each operand that is a register
 };
 

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include <ktest/core/simulator_options.hpp>
+
 namespace ktest::detail::sim::model {
 
 /// Bounds are always checked.
@@ -22,6 +24,8 @@ struct settings {
   unsigned threads = 1;    // host threads that run a grid's blocks
   std::uint64_t salt = 0;  // varies a random schedule from one iteration of a test to the next
   bool worst_approximations = false;
+  core::simulator_options options{};
+  bool measures_coverage = false;
 };
 
 }  // namespace ktest::detail::sim::model

@@ -5,10 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
-#include <ktest/sim/model/grid.hpp>
+#include <ktest/sim/model/access.hpp>
 
 namespace ktest::detail::sim::model {
 
@@ -79,6 +80,15 @@ class site_table {
 
 /// A lane of the warp at an instruction, with its backtrace.
 [[nodiscard]] thread_action action_of(const warp_state& warp, int lane, const call_frame& frame, const instruction& at);
+
+/// Where a lane's access begins.
+[[nodiscard]] memory_place place_of(const warp_state& warp, const access_batch& batch, int lane);
+
+/// The statement's opcode with its modifiers, such as "ld.global.f32". Empty at a function's end.
+[[nodiscard]] inline std::string_view opcode_of(const step& now) {
+  const std::vector<ptx::statement>& body = now.warp->frame->callee->source().body;
+  return now.instruction->statement < body.size() ? body[now.instruction->statement].name : "";
+}
 
 /// "the shared variable sums", and with distributed shared memory " in rank 1 of the cluster".
 [[nodiscard]] std::string name_of(const grid_state& grid, const shared_variable& variable, std::uint32_t cluster_rank);

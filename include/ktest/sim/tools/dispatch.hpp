@@ -3,9 +3,15 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
+#include <ktest/sim/tools/counters/tool.hpp>
+#include <ktest/sim/tools/coverage/tool.hpp>
+#include <ktest/sim/tools/edges/tool.hpp>
+#include <ktest/sim/tools/finite/tool.hpp>
 #include <ktest/sim/tools/queries.hpp>
 #include <ktest/sim/tools/races/tool.hpp>
 #include <ktest/sim/tools/streams/tool.hpp>
@@ -15,11 +21,17 @@
 
 namespace ktest::detail::sim::tools {
 
+using edges_tool = edges::tool<find_unwritten>;
+
+template <class... Others>
+using own_tools_and = toolbox<races::tool, uninit::tool, sync::tool, streams::tool, counters::tool, coverage::tool,
+                              finite::tool, edges_tool, Others...>;
+
 // A test or a benchmark can add a tool by defining this macro as its class.
 #if defined(KTEST_DETAIL_EXTRA_TOOL)
-using all_tools = toolbox<races::tool, uninit::tool, sync::tool, streams::tool, KTEST_DETAIL_EXTRA_TOOL>;
+using all_tools = own_tools_and<KTEST_DETAIL_EXTRA_TOOL>;
 #else
-using all_tools = toolbox<races::tool, uninit::tool, sync::tool, streams::tool>;
+using all_tools = own_tools_and<>;
 #endif
 
 }  // namespace ktest::detail::sim::tools
@@ -69,6 +81,7 @@ template void deliver(launch_observers&, const events::call&);
 template void deliver(launch_observers&, const events::function_exit&);
 template void deliver(launch_observers&, const events::instruction&);
 template void deliver(launch_observers&, const events::speculative_use&);
+template void deliver(launch_observers&, const events::probe&);
 template void deliver(launch_observers&, const events::access&);
 template void deliver(launch_observers&, const events::piece_load&);
 template void deliver(launch_observers&, const events::piece_store&);
@@ -88,13 +101,26 @@ template void deliver(launch_observers&, const events::copy_group&);
 template void deliver(launch_observers&, const events::mbarrier_access&);
 template void deliver(launch_observers&, const events::mbarrier_use&);
 template void announce(device_state&, const events::undefined_content&);
+template void announce(device_state&, const events::defined_content&);
 template void announce(device_state&, const events::host_copy&);
 
 }  // namespace ktest::detail::sim::model
 
 namespace ktest::detail::sim::tools {
 
-std::vector<finding> take_findings(device_state& device) { return observers_of(device).found.take(); }
+std::vector<finding> take_findings(device_state& device) {
+  std::vector<finding> found = observers_of(device).found.take();
+  static_cast<edges_tool&>(observers_of(device)).launches.excuse(found, device.memory);
+  return found;
+}
+
+std::string take_partial_launches(device_state& device) {
+  return std::exchange(static_cast<edges_tool&>(observers_of(device)).launches.notes, "");
+}
+
+std::string take_access_counts(device_state& device) {
+  return static_cast<counters::tool&>(observers_of(device)).totals.take_text();
+}
 
 streams::recorder& stream_recorder(device_state& device) {
   return static_cast<streams::tool&>(observers_of(device)).records;

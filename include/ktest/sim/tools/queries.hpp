@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include <ktest/sim/model/launch.hpp>
@@ -16,6 +17,12 @@ class recorder;
 
 /// The findings since the last call. None of them ended a kernel.
 [[nodiscard]] std::vector<model::finding> take_findings(model::device_state& device);
+
+/// A line for each launch since the last call that left blocks out.
+[[nodiscard]] std::string take_partial_launches(model::device_state& device);
+
+/// A line for each source line whose accesses have been counted since the last call.
+[[nodiscard]] std::string take_access_counts(model::device_state& device);
 
 /// The runs of bytes among these that nothing has written, or that are plain copies of such bytes. It finds none in
 /// memory that the host can write to directly, since those writes cannot be observed.

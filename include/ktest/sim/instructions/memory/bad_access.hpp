@@ -45,6 +45,8 @@ namespace ktest::detail::sim::instructions::memory {
   memory_place place =
       place_in(near->is_freed && near->usable.size == 0 ? near->whole : near->usable, near->name, address);
   place.element_bytes = near->element_bytes;
+  place.row_bytes = near->row_bytes;
+  place.pitch = near->pitch;
   if (near->is_freed) place.error = address_error::freed;
   return place;
 }
@@ -69,6 +71,7 @@ void stop_at_bad_access(warp_state& warp, int lane, const access_kind& how, std:
     const bool means_global = how.space == ptx::space::global || how.space == ptx::space::constant;
     place.error = !region{0, place.size}.holds(static_cast<std::uint64_t>(place.offset), bytes) ? address_error::outside
                   : address % how.bytes != 0                                ? address_error::misaligned
+                  : place.pitch != place.row_bytes                          ? address_error::in_padding
                   : means_global && space_of(address) != ptx::space::global ? address_error::not_global
                   : space_of(address) == ptx::space::shared                 ? address_error::other_block
                                                                             : address_error::read_only;

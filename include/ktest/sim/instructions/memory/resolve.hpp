@@ -21,6 +21,21 @@ namespace ktest::detail::sim::instructions::memory {
          !(found.peer != 0 && how.stays_in_block);
 }
 
+[[nodiscard]] KTEST_DETAIL_INLINE bool has_padding(const access_target& found) {
+  return __builtin_expect(found.home != nullptr && found.home->pitch != found.home->row_bytes, 0);
+}
+
+__attribute__((noinline)) inline void check_padding(const step& now, const access_kind& how, const access_batch& found,
+                                                    std::uint64_t bytes) {
+  const allocation& home = *found.target.home;
+  const std::uint64_t start = found.target.address;
+  if (found.offsets.is_consecutive && !home.touches_padding(start + found.offsets.of[0], warp_size * bytes)) return;
+  for (const int lane : lanes_of{found.offsets.lanes}) {
+    if (home.touches_padding(start + found.offsets.of[lane], bytes))
+      stop_at_bad_access(*now.warp, lane, how, start + found.offsets.of[lane], bytes);
+  }
+}
+
 lane_access resolve_lane(const step& now, int lane, const access_kind& how, std::uint64_t address, std::uint64_t bytes,
                          std::uint16_t agent, events::access_data data) {
   address = generic_address(how.space, address);
@@ -32,6 +47,7 @@ lane_access resolve_lane(const step& now, int lane, const access_kind& how, std:
   found.offsets.lanes = lane_bit[lane];
   found.offsets.differing = 0;
   found.offsets.is_consecutive = false;
+  if (has_padding(found.target)) check_padding(now, how, found, bytes);
   grid_state& grid = *now.warp->grid;
   if (how.writes && grid.writes.is_open()) grid.writes.note(found.bytes_of(lane), bytes);
   announce(grid, events::access{now, how, found, bytes, agent, data});
@@ -120,6 +136,7 @@ bool resolve_lanes(const step& now, const access_kind& how, std::uint64_t (&addr
     offsets = {{}, lane_bit[lane], 0, false};
     offsets.of[lane] = first + static_cast<std::uint32_t>(found.target.lane_stride) * static_cast<std::uint32_t>(lane);
   }
+  if (has_padding(found.target)) check_padding(now, how, found, how.bytes);
   grid_state& grid = *now.warp->grid;
   for (const int each : lanes_of{how.writes && grid.writes.is_open() ? offsets.lanes : 0})
     grid.writes.note(found.bytes_of(each), how.bytes);
@@ -178,6 +195,7 @@ KTEST_DETAIL_INLINE void resolve_inline(const step& now, int operand, lane_mask 
     found.offsets.of[lane] = first;
     keep_fitting_lanes(now, operand, found);
   }
+  if (has_padding(found.target)) check_padding(now, how, found, bytes);
   finish_batch(now, found);
 }
 

@@ -30,6 +30,8 @@ struct site_record {
     if (home == nullptr) return {address};
     memory_place place = within(home->usable.address, home->name);
     place.element_bytes = home->element_bytes;
+    place.row_bytes = home->row_bytes;
+    place.pitch = home->pitch;
     return place;
   }
 };

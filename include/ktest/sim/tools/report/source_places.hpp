@@ -17,11 +17,19 @@ namespace ktest::detail::sim::tools::report {
   return support::glob_matches(pattern, path) || support::glob_matches("*/" + pattern, path);
 }
 
-/// Whether the file is a header of the toolkit, of ktest, of a well-known library, or of one that the user has named.
+/// Whether the file is a header of the system, of the toolkit or of ktest.
+[[nodiscard]] inline bool is_system_header(std::string_view file) {
+  for (const std::string_view each : {"/usr/include/*", "*/bin/../*", "*/cuda/include/*", "*/cuda-1?.?/include/*",
+                                      "*/targets/*-linux/include/*", "*/include/cccl/*", "*include/ktest/*"}) {
+    if (support::glob_matches(each, file)) return true;
+  }
+  return false;
+}
+
+/// Whether it is such a header, one of a well-known library, or one of a library that the user has named.
 [[nodiscard]] inline bool is_library_header(std::string_view file, const library_patterns& named = {}) {
-  for (const std::string_view each :
-       {"/usr/include/*", "*/bin/../*", "*/cuda/include/*", "*/cuda-1?.?/include/*", "*/targets/*-linux/include/*",
-        "*/include/cccl/*", "*include/ktest/*", "*include/cutlass/*", "*include/cute/*", "*include/rocprim/*"}) {
+  if (is_system_header(file)) return true;
+  for (const std::string_view each : {"*include/cutlass/*", "*include/cute/*", "*include/rocprim/*"}) {
     if (support::glob_matches(each, file)) return true;
   }
   for (const std::string& each : named) {

@@ -81,12 +81,14 @@ struct suppression {
 
 [[nodiscard]] inline finding_kind read_kind(const std::string& name) {
   for (const finding_kind kind :
-       {finding_kind::data_race, finding_kind::uninitialised, finding_kind::barrier_misuse, finding_kind::leak}) {
+       {finding_kind::data_race, finding_kind::uninitialised, finding_kind::barrier_misuse, finding_kind::leak,
+        finding_kind::bank_conflict, finding_kind::uncoalesced, finding_kind::not_finite}) {
     if (name == name_of(kind)) return kind;
   }
   throw wrong_setting(
       "'" + name +
-      "' is no kind that can be suppressed: write 'data race', 'uninitialised', 'barrier misuse' or 'leak'");
+      "' is no kind that can be suppressed: write 'data race', 'uninitialised', 'barrier misuse', 'leak', "
+      "'bank conflict', 'uncoalesced' or 'not finite'");
 }
 
 /// `data race: cub::*`, `data race: softmax.cu:41`

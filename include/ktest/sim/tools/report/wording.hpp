@@ -15,6 +15,7 @@ struct message {
   finding_kind kind;
   std::string heading;  // one line, which begins with the kind
   std::string detail;   // any number of lines
+  bool follows_from_left_out_blocks = false;
 };
 
 [[nodiscard]] message word(const finding& found);

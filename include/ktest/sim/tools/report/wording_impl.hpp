@@ -16,7 +16,11 @@ namespace ktest::detail::sim::tools::report {
 [[nodiscard]] inline std::string place_text(const memory_place& place) {
   if (place.name.empty()) return binary::hexadecimal(place.address);
   std::string text = "offset " + std::to_string(place.offset);
-  if (const auto size = static_cast<std::int64_t>(place.element_bytes); size > 1) {
+  const auto offset = static_cast<std::uint64_t>(place.offset);
+  if (place.pitch != 0 && place.pitch < place.size && offset < place.size) {
+    text += " (row " + std::to_string(offset / place.pitch) + ", column " +
+            std::to_string(offset % place.pitch / place.element_bytes) + ")";
+  } else if (const auto size = static_cast<std::int64_t>(place.element_bytes); size > 1) {
     const std::int64_t rounded_down = place.offset >= 0 ? place.offset : place.offset - size + 1;
     text += " (element " + std::to_string(rounded_down / size) + ")";
   }
@@ -36,6 +40,10 @@ namespace ktest::detail::sim::tools::report {
     case address_error::no_such_block:
       return ", in rank " + std::to_string(place.address >> 24 & 0xFF) + " of a cluster of " +
              support::counted(place.size, "group");
+    case address_error::in_padding:
+      return "; it reaches the padding: rows have " +
+             support::counted(place.row_bytes / place.element_bytes, "element") + ", and their stride is " +
+             std::to_string(place.pitch / place.element_bytes);
     case address_error::no_shared_memory: return ", where the group has no shared memory";
     case address_error::null_pointer: return ", through a null pointer";
     case address_error::far_from_allocations: return ", far from any allocation";
@@ -121,6 +129,11 @@ message word(const finding& found) {
       text.detail = race_text(found);
     } else if (found.kind == finding_kind::uninitialised) {
       text = {found.kind, use_text(found.use), uninitialised_text(found)};
+    } else if (found.kind == finding_kind::not_finite) {
+      text.detail += "made " + action_text(found.accesses.front()) + "stored at " + place_text(found.place) + "\n" +
+                     action_text(found.accesses.back());
+    } else if (found.kind == finding_kind::bank_conflict || found.kind == finding_kind::uncoalesced) {
+      text.detail += "first at " + place_text(found.place) + "\n" + action_text(found.accesses.front());
     } else if (found.accesses.size() > 1) {
       text.detail = misuse_text(found);
     } else {
@@ -132,6 +145,7 @@ message word(const finding& found) {
   }
   if (!found.allocated_at.function.empty())
     text.detail += found.place.name + " was made" + host_line_text(found.allocated_at) + "\n";
+  text.follows_from_left_out_blocks = found.follows_from_left_out_blocks;
   text.heading.insert(0, std::string(core::name_of(found.kind)) + ": ");
   return text;
 }

@@ -90,9 +90,9 @@ class shadow_memory {
   }
 
   /// Whether the page at this offset is still entirely unwritten.
-  [[nodiscard]] bool is_untouched(std::uint64_t offset) {
-    const page& each = pages_.at(offset);
-    return !each.bits && is_tainted(each);
+  [[nodiscard]] bool is_untouched(std::uint64_t offset) const {
+    const page* const found = pages_.find(offset);
+    return found != nullptr ? !found->bits && is_tainted(*found) : began_unwritten_;
   }
 
   /// Calls `visit(origin)` for each 4-byte word of the range whose taint was `set`.

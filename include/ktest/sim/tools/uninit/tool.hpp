@@ -178,6 +178,10 @@ struct tool {
     if (device.asked.wanted.uninit) global.make_unwritten(event.fresh);
   }
 
+  void on(const events::defined_content& event, device_state& /*device*/, report::pending_findings& /*found*/) {
+    global.of(event.filled).shadow.reset(shadow_bytes_of(event.filled), false);
+  }
+
   void on(const events::host_copy& event, device_state& device, report::pending_findings& found) {
     const auto tracked = [](events::host_place place) {
       return place.home != nullptr && place.home->is_exempt ? events::host_place{} : place;

@@ -1,0 +1,203 @@
+// The options that need the simulator. test_measured.py says what each test must report.
+#include <cuda_fp16.h>
+#include <cuda_pipeline.h>
+
+#include <cstdlib>
+#include <ktest/tensor.hpp>
+
+// ---- Bank conflicts and coalescing
+
+template <class T>
+__global__ void read_shared(T* out, int stride) {
+  __shared__ T tile[32 * 33];
+  for (int i = threadIdx.x; i < 32 * 33; i += 32) tile[i] = T{};
+  __syncwarp();
+  out[threadIdx.x] = tile[threadIdx.x * stride];  // the strided read of shared memory
+}
+
+KTEST_HOST_TEMPLATE("banks", T, ktest::types<char, float, double, float4>, ktest::no_bank_conflicts()) {
+  for (const int stride : ktest::each("stride", {0, 1, 2, 4, 8, 32, 33}))
+    ktest::launch(read_shared<T>, {1, 32}, ktest::buffer<T>(32), stride);
+}
+
+__global__ void gather(const float* in, float* out, int first, int stride) {
+  const float value = in[first + threadIdx.x * stride];  // the strided read of global memory
+  out[threadIdx.x] = value;
+  KTEST_CHECK(value == 1);
+}
+
+void launch_gather(int first, int stride) {
+  ktest::launch(gather, {1, 32}, ktest::buffer<float>(1024, 1), ktest::buffer<float>(32), first, stride);
+}
+
+KTEST_HOST("sectors", ktest::min_coalescing(0.9)) {
+  for (const int stride : ktest::each("stride", {0, 1, 2, 8})) launch_gather(0, stride);
+}
+
+KTEST_HOST("a misaligned warp", ktest::min_coalescing(0.81)) { launch_gather(1, 1); }
+KTEST_HOST("a misaligned warp is tolerated", ktest::min_coalescing(0.8)) { launch_gather(1, 1); }
+
+KTEST_HOST("an option lasts for its sweep") {
+  for (const ktest::config cfg : ktest::sweep(gather, ktest::group_sizes(32), ktest::min_coalescing(0.9))) {
+    static_cast<void>(cfg);
+    launch_gather(0, 2);
+  }
+  launch_gather(0, 4);
+}
+
+__global__ void copy_asynchronously(const float4* in, int stride) {
+  __shared__ float4 tile[64];
+  __pipeline_memcpy_async(&tile[threadIdx.x * stride], &in[threadIdx.x * 2], sizeof *in);
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+}
+
+KTEST_HOST("cp.async", ktest::no_bank_conflicts()) {
+  for (const int stride : ktest::each("stride", {1, 2}))
+    ktest::launch(copy_asynchronously, {1, 32}, ktest::buffer<float4>(64, float4{}), stride);
+}
+
+// ---- NaNs and infinities
+
+__device__ __noinline__ float passed_through(float value) { return value; }
+
+__global__ void softmax(const float* in, float* out, int masked, bool subtracts_largest) {
+  __shared__ float weights[32];
+  const float logit = static_cast<int>(threadIdx.x) < masked ? -INFINITY : in[threadIdx.x];
+  float largest = logit;
+  for (int lane = 16; lane > 0; lane /= 2) largest = fmaxf(largest, __shfl_xor_sync(~0U, largest, lane));
+  const float shifted = logit - (subtracts_largest ? largest : 0);  // the subtraction
+  weights[threadIdx.x] = __expf(shifted);                           // the exponential
+  __syncwarp();
+  float sum = passed_through(weights[threadIdx.x ^ 1]);
+  for (int lane = 16; lane > 0; lane /= 2) sum += __shfl_xor_sync(~0U, sum, lane);
+  out[threadIdx.x] = logit;
+  out[32 + threadIdx.x] = sum;  // the store of the sum
+}
+
+void launch_softmax(float logit, int masked, bool subtracts_largest) {
+  std::vector<float> logits(32, 1);
+  logits[20] = logit;
+  ktest::launch(softmax, {1, 32}, ktest::buffer<float>(logits), ktest::buffer<float>(64), masked, subtracts_largest);
+}
+
+KTEST_HOST("masks logits", ktest::finite()) { launch_softmax(100, 8, true); }
+KTEST_HOST("overflows an exponential", ktest::finite()) { launch_softmax(100, 8, false); }
+KTEST_HOST("masks a whole row", ktest::finite()) { launch_softmax(100, 32, true); }
+KTEST_HOST("is given a NaN", ktest::finite()) { launch_softmax(NAN, 8, false); }
+KTEST_HOST("overflows without the option") { launch_softmax(100, 8, false); }
+
+/// Each infinity that it makes is gone before a store, or is replaced by a mask.
+__global__ void overflow_harmlessly(const float* in, float* out) {
+  const float huge = expf(-in[threadIdx.x]);
+  out[threadIdx.x] = 1 / (1 + huge);
+  out[32 + threadIdx.x] = in[threadIdx.x] < 0 ? INFINITY : huge;
+  out[64 + threadIdx.x] = fminf(huge, 5) - INFINITY;
+}
+
+KTEST_HOST("overflows harmlessly", ktest::finite()) {
+  ktest::launch(overflow_harmlessly, {1, 32}, ktest::buffer<float>(32, -200), ktest::buffer<float>(96));
+}
+
+__global__ void narrow(float value, __half2* out) { *out = __floats2half2_rn(1, value); }
+
+KTEST_HOST("overflows a half", ktest::finite()) {
+  for (const float value : ktest::each("value", {65504.0F, -INFINITY, 70000.0F}))
+    ktest::launch(narrow, {1, 1}, value, ktest::buffer<__half2>(1));
+}
+
+// ---- Huge grids
+
+constexpr long long huge_count = (1LL << 32) + 512;
+
+template <class Index, class Count>
+__global__ void twice(const float* in, float* out, Count count) {
+  const Index i = static_cast<Index>(blockIdx.x) * blockDim.x + threadIdx.x;
+  if (i < count) out[i] = 2 * in[i];
+}
+
+template <class Index, class Count>
+void check_twice(long long count, float expected = 6) {
+  const ktest::tensor<float> in({count}, 3.0F);
+  ktest::tensor<float> out({count});
+  ktest::launch(twice<Index, Count>, {dim3((count + 255) / 256), 256}, in, out, count);
+  KTEST_CHECK_RANGE(out, ktest::tensor<float>({count}, expected));
+}
+
+KTEST_HOST("has a wide index", ktest::edge_groups(2)) { check_twice<long long, long long>(huge_count); }
+KTEST_HOST("is wrong at the edges", ktest::edge_groups(2)) { check_twice<long long, long long>(huge_count, 7); }
+KTEST_HOST("has a negative index", ktest::edge_groups(2)) { check_twice<int, long long>(1LL << 32); }
+KTEST_HOST("takes its index for huge", ktest::edge_groups(2)) { check_twice<int, std::size_t>(1LL << 32); }
+KTEST_HOST("has an index that wraps around", ktest::edge_groups(2)) { check_twice<unsigned, long long>(huge_count); }
+
+__global__ void increment(int* values) { ++values[(blockIdx.y * gridDim.x + blockIdx.x) * blockDim.x + threadIdx.x]; }
+__global__ void count_groups(int* count) { atomicAdd(count, 1); }
+__global__ void branch_on(const int* values, int index) { KTEST_CHECK(values[index] == 1); }
+__global__ void write_nothing(int* /*out*/) {}
+
+__global__ void wait_for_previous(int* flags) {
+  while (blockIdx.x > 0 && atomicAdd(&flags[blockIdx.x - 1], 0) == 0) {
+  }
+  atomicExch(&flags[blockIdx.x], 1);
+}
+
+KTEST_HOST("updates in place", ktest::edge_groups(1)) {
+  ktest::tensor<int> values({5, 4 * 2}, 0);
+  ktest::launch(increment, {dim3(4, 5), 2}, values);
+  ktest::launch(branch_on, {1, 1}, values, 39);
+  KTEST_CHECK_RANGE(values, std::vector<int>(40, 1));
+  KTEST_CHECK_RANGE(values.to_host(), std::vector<int>(40, 1));
+}
+
+KTEST_HOST("sums over all groups", ktest::edge_groups(1)) {
+  ktest::buffer<int> count{0};
+  ktest::launch(count_groups, {10, 1}, count);
+  KTEST_CHECK_RANGE(count, {10});
+}
+
+KTEST_HOST("uses what was left out", ktest::edge_groups(1)) {
+  ktest::buffer<int> values(10, 0);
+  ktest::launch(increment, {10, 1}, values);
+  ktest::launch(branch_on, {1, 1}, values, 5);
+}
+
+KTEST_HOST("waits for what was left out", ktest::edge_groups(1)) {
+  ktest::launch(wait_for_previous, {10, 1}, ktest::buffer<int>(10, 0));
+}
+
+KTEST_HOST("reads poison at the edges", ktest::edge_groups(1)) {
+  ktest::launch(increment, {10, 1}, ktest::buffer<int>(10));
+}
+
+KTEST_HOST("forgets a small grid's output", ktest::edge_groups(1)) {
+  ktest::launch(count_groups, {10, 1}, ktest::buffer<int>{0});
+  ktest::buffer<int> later(2);
+  ktest::launch(write_nothing, {2, 1}, later);
+  KTEST_CHECK_RANGE(later, {0, 0});
+}
+
+// ---- Coverage
+
+__device__ __forceinline__ int collatz(int value) {
+  return value % 2 == 0 ? value / 2 : value * 3 + 1;  // inlined twice
+}
+
+__global__ void covered(int* values, int limit) {
+  if (static_cast<int>(threadIdx.x) >= limit) return;  // every thread
+  values[threadIdx.x] = collatz(values[threadIdx.x]);  // below the limit
+  values[threadIdx.x] += collatz(values[threadIdx.x] + limit);
+  if (limit == 99) {
+    atomicAdd(values + 99, 7);  // a rare branch
+  }
+}
+
+__global__ void never_launched(int* values) {
+  values[threadIdx.x] = 1;  // a kernel that no test launches
+}
+
+KTEST_HOST("covers some") { ktest::launch(covered, {1, 40}, ktest::buffer<int>(40, 2), 10); }
+
+KTEST_HOST("covers more, and crashes") {
+  ktest::launch(covered, {1, 100}, ktest::buffer<int>(100, 2), 99);
+  std::abort();
+}

@@ -1,0 +1,1 @@
+#include <ktest/sim/tools/finite/tracker.hpp>

@@ -1,0 +1,1 @@
+#include <ktest/sim/parts/measuring.hpp>
