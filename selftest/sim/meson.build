@@ -1,3 +1,3 @@
-foreach folder : ['checks', 'driver', 'engine', 'instructions', 'libraries', 'runtime', 'streams', 'textures']
+foreach folder : ['blackwell', 'checks', 'driver', 'engine', 'instructions', 'libraries', 'runtime', 'streams', 'textures']
   subdir(folder)
 endforeach

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ktest/sim/instructions/alu/approximations.hpp>
+#include <ktest/sim/instructions/alu/blackwell_arithmetic.hpp>
 #include <ktest/sim/instructions/alu/carries.hpp>
 #include <ktest/sim/instructions/alu/float_arithmetic.hpp>
 #include <ktest/sim/instructions/alu/integer_arithmetic.hpp>
@@ -22,19 +23,20 @@ void decode_by_type_or_carry(decoder& form) {
 inline constexpr instruction_entry arithmetic_instructions[] = {
     {"add",
      decode_by_type_or_carry<integers::decode_add, carries::operation::add,
-                             floats::decode_basic<floats::add, native::add>>,
-     "integers, with `.sat` or `.cc`; u16x2, s16x2; floats"},
+                             floats::decode_any_precision<floats::add, native::add>>,
+     "integers, with `.sat` or `.cc`; u16x2, s16x2; floats, f32x2 and mixed precision"},
     {"sub",
      decode_by_type_or_carry<integers::decode_subtract, carries::operation::subtract,
-                             floats::decode_basic<floats::subtract, native::subtract>>,
-     "integers, with `.sat` or `.cc`; floats"},
-    {"mul", decode_by_type<integers::decode_product, floats::decode_basic<floats::multiply, native::multiply>>,
-     "integers, `.lo`, `.hi` or `.wide`; floats"},
+                             floats::decode_any_precision<floats::subtract, native::subtract>>,
+     "integers, with `.sat` or `.cc`; floats, f32x2 and mixed precision"},
+    {"mul", decode_by_type<integers::decode_product, floats::decode_any_precision<floats::multiply, native::multiply>>,
+     "integers, `.lo`, `.hi` or `.wide`; floats and f32x2"},
     {"mad",
      decode_by_type_or_carry<integers::decode_product, carries::operation::multiply_add,
                              floats::decode_basic<floats::multiply_add, native::multiply_add>>,
      "integers, `.lo`, `.hi` or `.wide`, with `.sat` or `.cc`; f32, f64"},
-    {"fma", floats::decode_basic<floats::multiply_add, native::multiply_add>, "floats, with `.relu`; not `.oob`"},
+    {"fma", floats::decode_any_precision<floats::multiply_add, native::multiply_add>,
+     "floats, with `.relu`; f32x2 and mixed precision; not `.oob`"},
     {"div", decode_by_type<integers::decode_division<false>, approximations::decode_quotient>,
      "integers; f32 and f64, rounded; f32 `.approx` and `.full`"},
     {"rem", integers::decode_division<true>, "all"},
@@ -46,9 +48,9 @@ inline constexpr instruction_entry arithmetic_instructions[] = {
      decode_by_type<integers::decode_negate,
                     floats::decode_sign_change<floats::negate, native::negate, halves::negate>>,
      "all"},
-    {"min", decode_by_type<integers::decode_extremum, floats::decode_extremum<true>>,
-     "of two integers, with `.relu`; u16x2, s16x2; floats, with `.NaN` and `.xorsign.abs`"},
-    {"max", decode_by_type<integers::decode_extremum, floats::decode_extremum<false>>, "as `min`"},
+    {"min", decode_by_type<integers::decode_extremum, floats::decode_extremum_of_any_count<true>>,
+     "of two integers, with `.relu`; u16x2, s16x2; floats, with `.NaN` and `.xorsign.abs`; of three f32"},
+    {"max", decode_by_type<integers::decode_extremum, floats::decode_extremum_of_any_count<false>>, "as `min`"},
     {"addc", carries::decode<carries::operation::add>, "all"},
     {"subc", carries::decode<carries::operation::subtract>, "all"},
     {"madc", carries::decode<carries::operation::multiply_add>, "all"},

@@ -7,6 +7,7 @@
 
 #include <ktest/sim/instructions/alu/halves.hpp>
 #include <ktest/sim/instructions/alu/lanewise.hpp>
+#include <ktest/sim/instructions/alu/microscaling.hpp>
 #include <ktest/sim/instructions/alu/on_bits.hpp>
 #include <ktest/sim/numeric/floating.hpp>
 
@@ -177,6 +178,7 @@ inline void decode_pack(decoder& form) {
 
 inline void decode_convert(decoder& form) {
   if (form.take("pack")) return decode_pack(form);
+  if (microscaling::decode_conversion(form)) return;
   modes& mode = form.mode;
   const type to = mode.type = take_type_among(form, scalars | narrowed);
   const type from = mode.source_type = form.take_type();
@@ -198,7 +200,8 @@ inline void decode_convert(decoder& form) {
 
 inline constexpr instruction_entry conversion_instructions[] = {
     {"cvt", conversions::decode_convert,
-     "between all integers, f16, bf16, f32 and f64; to f16x2, bf16x2 and tf32; to and from e4m3x2 and e5m2x2; `.pack`"},
+     "between all integers, f16, bf16, f32 and f64; to f16x2, bf16x2 and tf32; to and from pairs of e4m3, e5m2, e2m1, "
+     "e2m3, e3m2 and ue8m0; `.pack`; not `.rs`"},
 };
 
 }  // namespace ktest::detail::sim::instructions::alu

@@ -47,7 +47,8 @@ inline constexpr type_set long_floats{type::f32, type::f64};
 inline constexpr type_set halves{type::f16, type::f16x2, type::bf16, type::bf16x2};
 inline constexpr type_set floats = long_floats | halves;
 inline constexpr type_set flushable{type::f16, type::f16x2, type::f32};  // these take .ftz and .sat
-inline constexpr type_set pairs = integer_pairs | type_set{type::f16x2, type::bf16x2, type::e4m3x2, type::e5m2x2};
+inline constexpr type_set pairs =
+    integer_pairs | type_set{type::f16x2, type::bf16x2, type::e4m3x2, type::e5m2x2, type::f32x2};
 
 }  // namespace type_sets
 

@@ -154,6 +154,34 @@ inline void decode_transfer(decoder& form) {
   emit_transfer(form, stores, type, offset, is_in_frame);
 }
 
+/// st.bulk. Operands: the address, and how many bytes become 0.
+inline void store_zeros(step& now) {
+  for (const int lane : lanes_of{now.active}) {
+    const std::uint64_t bytes = now.get_any(1, lane);
+    if (bytes % 8 != 0) {
+      stop_with(lane, fault_kind::illegal_instruction, finding_kind::misaligned,
+                "st.bulk of %lu bytes, which must be a multiple of 8", bytes);
+    }
+    if (bytes == 0) continue;
+    const std::uint64_t address = now.get_any(0, lane) + static_cast<std::uint64_t>(now.instruction->immediate);
+    const lane_access to = resolve_lane(now, lane, now.instruction->memory, address, bytes);
+    for (std::uint64_t at = 0; at < bytes; at += 8) to.write(at, 8, 0);
+  }
+}
+
+inline void decode_store(decoder& form) {
+  if (!form.take("bulk")) return decode_transfer(form);
+  form.take("weak");
+  form.memory.space = form.take_space();
+  form.memory.bytes = 8;
+  form.memory.writes = true;
+  const std::int64_t offset = form.read_address(0);
+  form.read(1, ptx::type::u64);
+  if (form.literal(2) != 0) form.refuse();
+  form.data.kind = dependence::consumes;
+  form.emit(store_zeros).immediate = offset;
+}
+
 /// One host thread runs all of a block's lanes, so their accesses are already in order. Only other host threads need a
 /// real fence.
 inline void fence(step& now) {
@@ -183,7 +211,7 @@ inline constexpr instruction_entry memory_instructions[] = {
     {"ld", decode_transfer,
      "every state space, type and vector; `.volatile`, `.relaxed`, `.acquire`, `.nc`, cache hints"},
     {"ldu", decode_transfer, "as `ld`"},
-    {"st", decode_transfer, "as `ld`, with `.release` and `.async`; not `.bulk`"},
+    {"st", decode_store, "as `ld`, with `.release`, `.async` and `.bulk`"},
     {"fence", decode_fence, "every order and scope; `.proxy`, but not for tensor maps"},
     {"membar", decode_fence, "every scope"},
     {"createpolicy", decode_create_policy, "a hint, without effect"},

@@ -140,14 +140,37 @@ inline void reduce_lanes(step& now) {
   announce(*now.warp->grid, events::warp_exchange{now});
 }
 
+/// `modes::operation` is 1 for the maximum. `modes::flags` has 1 for .abs, and 2 for .NaN.
+inline void reduce_floats(step& now) {
+  const numeric::float_arithmetic in{numeric::formats::f32};
+  for (const int lane : lanes_of{now.active}) {
+    std::uint64_t result = in.format.canonical_nan();
+    bool has_nan = false;
+    for (const int other : lanes_of{partners(now, lane) | lane_bit[lane]}) {
+      const std::uint64_t given = in.format.element(now.warp->sync_values[other], 0);
+      const std::uint64_t value = (now.mode().flags & 1) != 0 ? in.format.magnitude(given) : given;
+      has_nan |= in.format.is_nan(value);
+      result = now.mode().operation != 0 ? in.maximum(result, value) : in.minimum(result, value);
+    }
+    now.set_any(2, lane, has_nan && (now.mode().flags & 2) != 0 ? in.format.canonical_nan() : result);
+  }
+  announce(*now.warp->grid, events::warp_exchange{now});
+}
+
 inline void decode_reduce_lanes(decoder& form) {
   require_sync(form);
-  take_atomic_operation(form);
-  const bool is_word = ptx::size_of(form.mode.type) == 4 && !ptx::is_floating(form.mode.type);
-  if (!is_word || static_cast<atomic_operation>(form.mode.operation) > atomic_operation::bit_xor) form.refuse();
   form.read(2, ptx::type::b32);
   form.read(1, ptx::type::b32);
   form.write(0, ptx::type::b32);
+  if (form.take("f32")) {
+    form.mode.operation = static_cast<std::uint8_t>(form.require_one_of({"min", "max"}));
+    form.mode.flags = (form.take("abs") ? 1 : 0) | (form.take("NaN") ? 2 : 0);
+    form.emit(reduce_floats, control_flow::warp_sync);
+    return;
+  }
+  take_atomic_operation(form);
+  const bool is_word = ptx::size_of(form.mode.type) == 4 && !ptx::is_floating(form.mode.type);
+  if (!is_word || static_cast<atomic_operation>(form.mode.operation) > atomic_operation::bit_xor) form.refuse();
   form.emit(reduce_lanes, control_flow::warp_sync);
 }
 
@@ -177,7 +200,7 @@ inline constexpr instruction_entry collective_instructions[] = {
     {"shfl", decode_shuffle, "`.sync`, in every mode"},
     {"vote", decode_vote, "`.sync`, in every mode"},
     {"match", decode_match, "`.any` and `.all`, of 32 and 64 bits"},
-    {"redux", decode_reduce_lanes, "every integer operation"},
+    {"redux", decode_reduce_lanes, "every operation, on integers and f32"},
     {"elect", decode_elect, "elects the lowest lane"},
     {"activemask", decode_active_mask, "the lanes that are converged"},
 };
