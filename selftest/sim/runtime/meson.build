@@ -9,10 +9,13 @@ test('runtime api', api, suite: 'gpu', kwargs: tap)
 gpu_programs += api
 
 api_sim = executable('api_sim', objects: api.extract_all_objects(recursive: true), kwargs: twin)
-foreach device : ['h100', 'a100', 't4', 'orin', 'tiny']
+foreach device : ['h100', 'a100', 't4', 'orin', 'rtx5090', 'tiny']
   arguments = tap['args'] + ['--sim-device=' + device, '--no-skips']
   test('runtime api on ' + device, api_sim, suite: 'quick', kwargs: tap + {'args': arguments})
 endforeach
+
+strictly = ['--sim-checks=all,strict,leak', '--test-case=ktest*own fills*']
+test('own copies under strict', api_sim, suite: 'quick', kwargs: tap + {'args': tap['args'] + strictly})
 
 scenario_args = ['--default-stream=per-thread', '-Xptxas=-dlcm=ca', oldest_ptx]
 foreach target : ['80', '90a']

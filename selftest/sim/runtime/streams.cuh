@@ -20,6 +20,17 @@ static __global__ void rally(volatile int* counter, int first, int end) {
 
 inline void append_seven(void* number) { *static_cast<int*>(number) = *static_cast<int*>(number) * 10 + 7; }
 
+KTEST_HOST("ktest's own fills, copies and guard checks are ordered with a non-blocking stream") {
+  const stream own(cudaStreamNonBlocking);
+  ktest::buffer<int> filled(100'000, 1);
+  append<<<1, 1, 0, own>>>(filled.data() + 99'999, 2);
+  ktest::buffer<int> copied{3};
+  append<<<1, 1, 0, own>>>(copied.data(), 4);
+  KTEST_CHECK(filled.to_host().back() == 12);
+  append<<<1, 1, 0, own>>>(copied.data(), 5);
+  KTEST_CHECK_RANGE(copied, {345});
+}
+
 KTEST_HOST("a stream that is held up lets another go ahead, but not one that waits for its event") {
   const stream held;
   const stream free;
