@@ -3,3 +3,4 @@
 #include "arithmetic.cuh"
 #include "memory.cuh"
 #include "microscaling.cuh"
+#include "work_stealing.cuh"

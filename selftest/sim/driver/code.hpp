@@ -123,6 +123,22 @@ CASE(the_linker_joins_files) {
   EXPECT(on_host(out, 1) == numbers{42});
 }
 
+CASE(ptx_for_the_first_gpus_still_runs) {
+  start();
+  const char* const text = R"(.version 1.4
+.target sm_10
+.entry fill(.param .u32 value, .param .u64 out) {
+  .reg .f32 number;
+  .reg .u64 address;
+  ld.param.u64 address, [out];
+  mad.f32 number, 0f40000000, 0f3F000000, 0f3F800000;
+  st.global.f32 [address], number;
+})";
+  const CUdeviceptr out = zeros(1);
+  MUST(launch_fill(load_kernel(text, "fill"), 1, 0, out));
+  EXPECT(on_host(out, 1) == numbers{0x40000000});
+}
+
 CASE(finding_overrun) {
   start();
   MUST(launch_fill(load_kernel(fill_ptx.c_str(), "fill"), 2, 0, zeros(1)));

@@ -113,6 +113,16 @@ class Linking(Driver):
         source = self.tree({"own.cpp": 'extern "C" { void* cuInit; } int main() { return cuInit != nullptr; }'})
         self.succeed(self.link(source / "own.cpp", SIMULATOR))
 
+    def test_nvidias_runtime_over_the_simulators_driver_is_refused_with_the_remedy(self):
+        source = self.tree({"own.cpp": 'extern "C" int cudaFree(void*); int main() { cudaFree(nullptr); }'})
+        program = self.link(source / "own.cpp", "-lcudart_static", "-lrt")
+        self.assertRegex(self.said(66, program, env={"LD_LIBRARY_PATH": FOLDER}),
+                         "^unsupported: NVIDIA's own runtime.*-cudart shared")
+
+    def test_a_stripped_program_is_given_no_wrong_function(self):
+        program = self.link(OBJECT, SIMULATOR, "-s", "-rdynamic")
+        self.assertNotIn("was made", self.said(66, program, "finding_overrun"))
+
     def test_nvidias_libraries_say_that_they_are_not_simulated(self):
         source = self.tree({"blas.cpp": """#include <cstdio>
             extern "C" int cublasCreate_v2(void**);
@@ -123,10 +133,15 @@ class Linking(Driver):
 
 class Clients(Driver):
     def test_nvrtc_gives_ptx_or_a_cubin(self):
-        program = self.link(Path(__file__).parent / "compiled.cpp", SIMULATOR, "-lnvrtc", f"-Wl,-rpath,{LIBRARIES}")
+        compiled = self.folder() / "compiled.o"
+        self.succeed("c++", "-std=c++17", f"-I{HEADERS}", "-c", Path(__file__).parent / "compiled.cpp", "-o", compiled)
+        program = self.link(compiled, SIMULATOR, "-lnvrtc", f"-Wl,-rpath,{LIBRARIES}")
         for form in ["ptx", "cubin"]:
             self.assertEqual(self.said(0, program, form, 2), "")
             self.assertRegex(self.said(66, program, form, 3), r"(?s)^out-of-bounds: .*fill.cu:2")
+        # NVRTC looks for the driver itself.
+        finished = self.link(compiled, "-lcuda", "-lnvrtc", f"-Wl,-rpath,{LIBRARIES}")
+        self.assertEqual(self.said(0, finished, "ptx", 2, env={"LD_LIBRARY_PATH": FOLDER}), "")
 
     def test_python_loads_ptx_a_fat_binary_or_a_cubin_that_kept_its_ptx(self):
         folder = self.tree({"k.cu": 'extern "C" __global__ void answer(int* out) { *out = 42; }'})

@@ -8,6 +8,7 @@
 #include <ktest/sim/instructions/sync/async_copies.hpp>
 #include <ktest/sim/instructions/sync/barriers.hpp>
 #include <ktest/sim/instructions/sync/collectives.hpp>
+#include <ktest/sim/instructions/sync/launch_control.hpp>
 #include <ktest/sim/instructions/sync/remote_stores.hpp>
 #include <ktest/sim/instructions/texture/surfaces.hpp>
 #include <ktest/sim/instructions/texture/textures.hpp>
@@ -20,6 +21,7 @@ void add_memory_families(family_list& all) {
   all.add("Atomics", memory::atomic_instructions);
   all.add("Asynchronous copies", sync::copy_instructions);
   all.add("Barriers", sync::barrier_instructions);
+  all.add("Work stealing", sync::launch_control_instructions);
   all.add("Warp-level collectives", sync::collective_instructions);
   all.add("Textures", texture::texture_instructions);
   all.add("Surfaces", texture::surface_instructions);

@@ -49,6 +49,16 @@ inline void get_proc_address_or_fail(call& now, const char* name, void** result,
   require(*result != nullptr, CUDA_ERROR_NOT_FOUND);
 }
 
+/// None of NVIDIA's private tables is simulated. NVRTC asks for one too, but does without it.
+inline void get_export_table(call&, const void** result, const CUuuid* id) {
+  constexpr std::string_view of_runtime = "\x6B\xD5\xFB\x6C\x5B\xF4\xE7\x4A\x89\x87\xD9\x39\x12\xFD\x9D\xF9";
+  given(result) = nullptr;
+  require(std::string_view(given(id).bytes, sizeof id->bytes) == of_runtime, CUDA_ERROR_NOT_SUPPORTED);
+  throw unsupported_feature(
+      "NVIDIA's own runtime, which needs private parts of the driver: libraries such as cuBLAS are not simulated, and "
+      "a program has to be linked with the simulator, or with -cudart shared and then preload it");
+}
+
 /// For the runtime, whose flags and statuses have the same values.
 inline void get_entry_point(call& now, const char* name, void** result, cuuint64_t flags,
                             CUdriverProcAddressQueryResult* status) {

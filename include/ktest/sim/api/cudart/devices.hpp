@@ -142,9 +142,7 @@ inline void disable_peer(call&, int peer) {
 
 inline void get_export_table(call&, const void** result, const cudaUUID_t* id) {
   if (std::memcmp(given(id).bytes, core::simulator::id, sizeof id->bytes) != 0) {
-    throw unsupported_feature(
-        "a private table of NVIDIA's driver. NVIDIA's own runtime asks for it, so the caller is a library such as "
-        "cuBLAS, which is not simulated, or a file that was linked without -cudart shared");
+    throw unsupported_feature("a private table of NVIDIA's driver, which libraries such as cuBLAS need");
   }
   given(result) = &control_table;
 }

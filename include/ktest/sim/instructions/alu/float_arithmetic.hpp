@@ -110,7 +110,7 @@ template <uint64_t (*Operation)(const elements&), class Native>
 void decode_basic(decoder& form) {
   const bool is_fused = std::is_same_v<Native, native::multiply_add>;
   take_type_and_flush(form, form.name() == "mad" ? type_sets::long_floats : type_sets::floats);
-  take_rounding(form, !is_fused);
+  take_rounding(form, !is_fused || form.name() == "mad");  // in PTX for sm_1x, mad has none
   form.mode.saturate = type_sets::flushable.has(form.mode.type) && form.take("sat");
   if (is_fused && type_sets::halves.has(form.mode.type) && form.take("relu")) form.mode.flags = relu;
   bind_alike(form, is_fused ? 3 : 2);

@@ -5,15 +5,18 @@
 #include <cstdint>
 #include <cstdlib>
 #include <map>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <ktest/binary/common/bytes.hpp>
+#include <ktest/binary/common/elf.hpp>
 #include <ktest/binary/common/loaded_file.hpp>
 #include <ktest/binary/common/programs.hpp>
 #include <ktest/sim/tools/report/backtraces.hpp>
 #include <ktest/sim/tools/report/host_stack.hpp>
+#include <ktest/support/mapped_file.hpp>
 #include <ktest/support/run_tool.hpp>
 
 namespace ktest::detail::sim::tools::report {
@@ -66,17 +69,28 @@ class host_lines {
       for (const std::uint64_t address : unknown) {
         if (!file.memory_at(address).empty()) run.input += binary::hexadecimal(address - file.bias) + "\n";
       }
-      if (!run.input.empty()) read_output(support::run_tool(run).output, file.bias);
+      if (!run.input.empty()) read_output(support::run_tool(run).output, file);
+    }
+  }
+
+  /// Without them addr2line names the nearest exported function, which is seldom the right one.
+  [[nodiscard]] static bool has_symbols(const binary::loaded_file& file) {
+    try {
+      const support::mapped_file content(file.path);
+      return binary::elf_file(content.bytes()).section(".symtab") != nullptr;
+    } catch (const std::runtime_error&) {
+      return false;
     }
   }
 
   /// Each address is followed by two lines for each function there: its name, and "FILE:LINE".
-  void read_output(std::string_view output, std::uintptr_t bias) {
+  void read_output(std::string_view output, const binary::loaded_file& file) {
+    const bool knows_functions = has_symbols(file);
     std::vector<stack_entry>* frames = nullptr;
     std::string function;
     for (const std::string_view line : support::lines(output)) {
       if (support::starts_with(line, "0x")) {
-        frames = &user_frames_[bias + std::strtoull(line.data(), nullptr, 16)];
+        frames = &user_frames_[file.bias + std::strtoull(line.data(), nullptr, 16)];
       } else if (frames == nullptr || support::contains(line, "addr2line: ")) {
         continue;  // a warning
       } else if (function.empty()) {
@@ -85,7 +99,7 @@ class host_lines {
         const std::size_t colon = line.rfind(':');
         const std::uint64_t number = std::strtoull(line.data() + colon + 1, nullptr, 10);
         const stack_entry frame{function, number != 0 ? std::string(line.substr(0, colon)) : "", number};
-        if (!is_library_frame(frame)) frames->push_back(frame);
+        if ((knows_functions || number != 0) && !is_library_frame(frame)) frames->push_back(frame);
         function.clear();
       }
     }
