@@ -48,6 +48,14 @@ KTEST_HOST("thrust::sort and upper_bound make a histogram") {
   }
 }
 
+KTEST_HOST("thrust::transform in place, from an unaligned address") {
+  std::vector<int> expected = ktest::uniform<int>(20000, -100, 100);
+  thrust::device_vector<int> items(expected);
+  thrust::transform(items.begin() + 1, items.end(), items.begin() + 1, cuda::std::negate<int>());
+  std::transform(expected.begin() + 1, expected.end(), expected.begin() + 1, std::negate<>());
+  KTEST_CHECK_RANGE(from_device(items), expected);
+}
+
 struct is_zero {
   __host__ __device__ bool operator()(int value) const { return value == 0; }
 };

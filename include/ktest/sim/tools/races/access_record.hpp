@@ -61,21 +61,25 @@ struct access_record {
     return who == other.who && site == other.site && time == other.time;
   }
 
+  [[nodiscard]] KTEST_DETAIL_INLINE static access_record weak(std::uint64_t key, const access_kind& how,
+                                                              std::uint32_t site, moment time) {
+    const std::uint64_t details = (how.is_non_coherent ? non_coherent : 0) | (how.is_volatile ? weakened_volatile : 0);
+    return {key | details | direction_of(how), site, time};
+  }
+
   [[nodiscard]] KTEST_DETAIL_INLINE static access_record of(std::uint64_t key, const access_kind& how,
                                                             std::uint32_t site, moment time, bool is_strict) {
-    const strength among = how.order == ordering::weak ? strength::weak : reach_of(how.scope);
-    const unsigned kind = static_cast<unsigned>(among) << 2 | (how.writes ? 2U : 0U) | (how.reads ? 1U : 0U);
-    std::uint64_t details = how.is_non_coherent ? non_coherent : 0;
-    if (among == strength::weak) {
-      details |= how.is_volatile ? weakened_volatile : 0;
-    } else {
-      details |= static_cast<unsigned>(__builtin_ffs(how.atomic_bytes));
-      details |= how.reads && how.writes && !is_strict ? mixes_sizes : 0;
-    }
-    return {key | details | std::uint64_t{kind} << 60, site, time};
+    if (how.order == ordering::weak) return weak(key, how, site, time);
+    const std::uint64_t details = static_cast<unsigned>(__builtin_ffs(how.atomic_bytes)) |
+                                  (how.reads && how.writes && !is_strict ? mixes_sizes : 0);
+    return {key | details | direction_of(how) | static_cast<std::uint64_t>(reach_of(how.scope)) << 62, site, time};
   }
 
  private:
+  [[nodiscard]] KTEST_DETAIL_INLINE static std::uint64_t direction_of(const access_kind& how) {
+    return std::uint64_t{(how.writes ? 2U : 0U) | (how.reads ? 1U : 0U)} << 60;
+  }
+
   static constexpr std::uint64_t key_bits = (std::uint64_t{1} << 60) - 64;
   static constexpr std::uint64_t size_bits = 7;  // 0 for an access that goes with any size
   static constexpr std::uint64_t mixes_sizes = 8;

@@ -12,6 +12,7 @@
 
 #include <ktest/sim/model/events.hpp>
 #include <ktest/sim/tools/races/cell_walk.hpp>
+#include <ktest/sim/tools/races/first_access.hpp>
 #include <ktest/sim/tools/races/read_only_pages.hpp>
 
 namespace ktest::detail::sim::tools::races {
@@ -60,10 +61,7 @@ class checker {
 
   KTEST_DETAIL_INLINE void on(const events::access& event) {
     if (event.batch.target.is_local() || !is_checked(event.batch.target)) return;
-    const step& now = event.now;
-    if (__builtin_expect(is_strict_ ? event.how.is_volatile : now.instruction->last_use != 0, 0))
-      return is_strict_ ? check_as_plain(event) : postpone(event);
-    check(now, sites_.number_of(now), event.how, event.batch, event.bytes, event.agent);
+    check(event);
   }
 
   /// Nothing has synchronised these lanes since their load, so checking it now gives the same result.
@@ -178,6 +176,15 @@ class checker {
     bool is_written = false;
   };
 
+  __attribute__((noinline)) void check(const events::access& event) {
+    const step& now = event.now;
+    if (__builtin_expect(is_strict_ ? event.how.is_volatile : now.instruction->last_use != 0, 0))
+      return is_strict_ ? check_as_plain(event) : postpone(event);
+    if (event.how.order != ordering::weak || event.agent != agents::thread)
+      return check(now, sites_.number_of(now), event.how, event.batch, event.bytes, event.agent);
+    check_inline(now, sites_.number_of(now), event.how, event.batch, event.bytes, agents::thread, true);
+  }
+
   __attribute__((noinline)) void check_as_plain(const events::access& event) {
     access_kind plain = event.how;
     plain.order = ordering::weak;
@@ -214,29 +221,43 @@ class checker {
     return lanes & now.active;
   }
 
-  void check(const step& now, site_number site, const access_kind& how, const access_batch& found, std::uint64_t bytes,
-             std::uint16_t agent) {
+  __attribute__((noinline)) void check(const step& now, site_number site, const access_kind& how,
+                                       const access_batch& found, std::uint64_t bytes, std::uint16_t agent) {
+    check_inline(now, site, how, found, bytes, agent, false);
+  }
+
+  /// With `is_plain`, the access must be a weak one by the thread itself. Most of the tests then fold away.
+  KTEST_DETAIL_INLINE void check_inline(const step& now, site_number site, const access_kind& how,
+                                        const access_batch& found, std::uint64_t bytes, std::uint16_t agent,
+                                        bool is_plain) {
     block_history& block = history_of(*now.warp);
     conflicts_.begin_access(found.offsets);
     if (records_.needs_collecting()) collect();
 
     const std::uint64_t key = thread_key(block.clocks.rank, now.warp->index, 0, agent);
-    const access_record own = access_record::of(key, how, site, block.clocks.now, is_strict_);
-    if (own.is_asynchronous()) block.has_copied = true;
-    if (own.scope() != strength::weak && !own.is_asynchronous()) note_strong_access(now, block, own, how, found);
+    const access_record own = is_plain ? access_record::weak(key, how, site, block.clocks.now)
+                                       : access_record::of(key, how, site, block.clocks.now, is_strict_);
+    if (agent != agents::thread) block.has_copied = true;
+    if (!is_plain && how.order != ordering::weak && agent == agents::thread)
+      note_strong_access(now, block, own, how, found);
     const bool observes = how.reads && !how.discards_result;
     if (found.target.home != nullptr) {
       global_shadow& shadow = shadow_of(*found.target.home);
       shadow.is_written |= how.writes;
       if (how.is_non_coherent && shadow.is_written) find_stale_reads(block, shadow, own, found, bytes);
-      if (!record_read_only(block, shadow, own, found, bytes))
-        visit(block, shadow, own, observes, found.target, found.offsets, bytes);
+      const bool is_recorded =
+          found.offsets.is_dense()
+              ? is_plain && bytes == how.bytes &&
+                    record_first_access(records_, shadow, own, shadow_offset_of(found.target) + found.offsets.of[0],
+                                        bytes)
+              : record_read_only(block, shadow, own, found, bytes);
+      if (!is_recorded) visit(block, shadow, own, observes, found.target, found.offsets, bytes);
     } else if (is_distributed_) {
       check_distributed(now, own, how, found, bytes);
     } else if (!defer(block, own, observes, found, bytes)) {
       visit(block, block.shared[found.target.variable], own, observes, found.target, found.offsets, bytes);
     }
-    if (is_release(how)) block.clocks.tick();
+    if (!is_plain && is_release(how)) block.clocks.tick();
   }
 
   /// Shared memory that other blocks can reach is checked like global memory, since a block's own barriers settle
@@ -317,7 +338,7 @@ class checker {
   /// The fast path for reads of global memory. False if the access still has to be checked.
   KTEST_DETAIL_INLINE bool record_read_only(const block_history& block, shadow_memory& shadow, const access_record& own,
                                             const access_batch& found, std::uint64_t bytes) {
-    if (!own.is_plain_read() || block.clocks.has_clocks || found.offsets.is_dense()) return false;
+    if (!own.is_plain_read() || block.clocks.has_clocks) return false;
     const read_only_path reads{records_.add(own), records_.warp_since(own), block.first_stamp};
     return reads.remember(shadow, shadow_offset_of(found.target), found.offsets,
                           readers_for_all(found.offsets, block.clocks, own), bytes);

@@ -21,12 +21,17 @@ namespace ktest::detail::sim::tools::report {
   // It compares the item after the last of its keys in shared memory, and discards the outcome.
   if (found.kind == model::finding_kind::uninitialised)
     return is_in("serial_set_intersection") && memory::space_of(found.place.address) == ptx::space::shared;
+  const model::thread_action& later = found.accesses.front();
+  const model::thread_action& earlier = found.accesses.back();
+  if (found.kind != model::finding_kind::data_race || found.use != model::value_use::none ||
+      later.block == earlier.block)
+    return false;
+  // A transform in place. Its bulk copy rounds a tile out to aligned addresses, and the extra bytes are never used.
+  constexpr std::string_view copy = "asynchronous read";
+  if (is_in("9transform16transform_kernel")) return later.action == copy || earlier.action == copy;
   // Compaction in place. A tile overwrites items that earlier tiles have loaded, with only a barrier and a relaxed flag
   // between. `unique` also reads the item before its tile while another tile may store an equal one there.
-  const bool is_across_tiles = found.kind == model::finding_kind::data_race && found.use == model::value_use::none &&
-                               found.accesses.front().block != found.accesses.back().block;
-  return is_across_tiles &&
-         (is_in("DeviceSelectSweepKernel") || is_in("DeviceUniqueByKeySweepKernel") || is_in("UniqueAgent"));
+  return is_in("DeviceSelectSweepKernel") || is_in("DeviceUniqueByKeySweepKernel") || is_in("UniqueAgent");
 }
 
 }  // namespace ktest::detail::sim::tools::report

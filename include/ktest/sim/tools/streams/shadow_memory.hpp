@@ -54,8 +54,12 @@ struct footprint {
   std::uint64_t bytes[page_lines] = {};
   site_number sites[page_lines] = {};  // an instruction that accessed all of a line's marked bytes, or 0
 
+  [[nodiscard]] KTEST_DETAIL_INLINE bool has(std::size_t line, std::uint64_t mask) const {
+    return (mask & ~bytes[line]) == 0;
+  }
+
   KTEST_DETAIL_INLINE void mark(std::size_t line, std::uint64_t mask, site_number site) {
-    if ((mask & ~bytes[line]) == 0) return;
+    if (has(line, mask)) return;
     sites[line] = (bytes[line] & ~mask) == 0 || sites[line] == site ? site : 0;
     bytes[line] |= mask;
     lines |= std::uint64_t{1} << line;

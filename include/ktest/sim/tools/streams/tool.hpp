@@ -1,6 +1,8 @@
 // The checker of races between streams, as the engine sees it: it hands a kernel's accesses to the recorder.
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -19,6 +21,8 @@ class observer {
     if (blocks_.size() <= event.block.slot) blocks_.resize(event.block.slot + 1);
     blocks_[event.block.slot] = 0;
   }
+
+  void on(const events::launch_pause& /*event*/) { cache_ = {}; }
 
   /// One thread counts for its block, since a barrier may order the others after it.
   void on(const events::grid_dependency& event) {
@@ -54,6 +58,18 @@ class observer {
     return ((lanes | lanes << 3) & 0x1111111111111111) * 15;
   }
 
+  /// The recorder's answer holds until the run ends, so the latest ones are cached.
+  [[nodiscard]] KTEST_DETAIL_INLINE footprint* uncontended_footprint(const allocation& home, use how,
+                                                                     std::uint64_t offset, std::uint64_t bytes) {
+    const std::uint64_t page = home.whole.address + offset - offset % shadow_page_bytes;
+    const std::uint64_t key = page * 8 + static_cast<unsigned>(how);
+    cached_footprint& cached = cache_[key * 0x9E3779B97F4A7C15 >> 58];
+    if (cached.key == key && offset % shadow_page_bytes + bytes <= shadow_page_bytes) return cached.own;
+    footprint* const own = records_.uncontended_footprint(home, how, offset, bytes);
+    if (own != nullptr) cached = {key, own};
+    return own;
+  }
+
   /// The fast paths, for a warp whose lanes have one address or consecutive ones.
   __attribute__((noinline)) void record(const events::access& event, const allocation& home) {
     const lane_offsets& offsets = event.batch.offsets;
@@ -67,13 +83,16 @@ class observer {
     const bool fits = is_broadcast
                           ? first % line_bytes + bytes <= line_bytes
                           : (first | bytes) % line_bytes == 0 && (offsets.lanes == all_lanes || event.bytes == 4);
-    footprint* const own = fits ? records_.uncontended_footprint(home, weak_use(event), first, bytes) : nullptr;
+    footprint* const own = fits ? uncontended_footprint(home, weak_use(event), first, bytes) : nullptr;
     if (own == nullptr) return record_runs(event, home);
+    const std::size_t line = line_of(first);
+    if (is_broadcast && own->has(line, line_mask(first, first + bytes))) return;
     const site_number site = sites_.number_of(event.now);
-    if (is_broadcast) return own->mark(line_of(first), line_mask(first, first + bytes), site);
-    if (offsets.lanes == all_lanes) return own->mark_lines(line_of(first), bytes / line_bytes, site);
-    own->mark(line_of(first), bytes_of_words(offsets.lanes), site);
-    own->mark(line_of(first) + 1, bytes_of_words(offsets.lanes >> 16), site);
+    if (is_broadcast) return own->mark(line, line_mask(first, first + bytes), site);
+    if (offsets.lanes == all_lanes && bytes == 2 * line_bytes) return own->mark_lines(line, 2, site);  // unrolled
+    if (offsets.lanes == all_lanes) return own->mark_lines(line, bytes / line_bytes, site);
+    own->mark(line, bytes_of_words(offsets.lanes), site);
+    own->mark(line + 1, bytes_of_words(offsets.lanes >> 16), site);
   }
 
   /// Lanes are taken in runs, in each of which a lane's bytes overlap or follow those of the lane before.
@@ -118,6 +137,12 @@ class observer {
     return how.reads ? use::atomic_update : use::strong_write;
   }
 
+  struct cached_footprint {
+    std::uint64_t key;
+    footprint* own;
+  };
+
+  std::array<cached_footprint, 64> cache_{};
   recorder& records_;
   operation& own_;
   site_table& sites_;

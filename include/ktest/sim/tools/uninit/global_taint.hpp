@@ -40,6 +40,11 @@ class global_taint {
     return *slots_[home.slot];
   }
 
+  /// An entry that an earlier allocation has left can only say too little, since an unseen allocation is clean.
+  [[nodiscard]] KTEST_DETAIL_INLINE bool is_known_clean(const allocation& home) const {
+    return home.slot < slots_.size() && slots_[home.slot]->shadow.is_clean() && !slots_[home.slot]->has_pattern;
+  }
+
   void make_unwritten(allocation& fresh) {
     allocation_taint& state = of(fresh);
     if (!host_can_reach(fresh.kind)) {

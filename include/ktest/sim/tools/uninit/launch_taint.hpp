@@ -63,6 +63,12 @@ struct launch_taint {
   }
   [[nodiscard]] KTEST_DETAIL_INLINE register_taint& registers(const step& now) { return frames[now.warp->frame->slot]; }
 
+  /// The fast path of a read of global or shared memory. False may also mean that `shadow_of` has to tell.
+  [[nodiscard]] KTEST_DETAIL_INLINE bool is_known_clean(const warp_state& warp, const access_target& target) {
+    if (target.home != nullptr) return global.is_known_clean(*target.home);
+    return !target.is_read_only && target.peer == 0 && blocks[warp.block->slot].shared[target.variable].is_clean();
+  }
+
   [[nodiscard]] KTEST_DETAIL_INLINE target_shadow shadow_of(const warp_state& warp, const access_target& target) {
     if (!races::is_checked(target)) return {};
     if (target.home != nullptr) {

@@ -98,16 +98,8 @@ class tracker {
   }
 
   KTEST_DETAIL_INLINE void on(const events::access& event) {
-    const target_shadow shadow = state_.shadow_of(*event.now.warp, event.batch.target);
-    if (shadow.memory == nullptr) return;
-    state_.next_racing_write = 0;
-    const warp_access access(state_, event, shadow);
-    if (event.data == events::access_data::operands && !event.how.reads) return access.write();
-    if (event.data == events::access_data::optional_pieces) event.needs_pieces |= access.needs_pieces(event.how.writes);
-    if (!shadow.may_be_tainted()) return;
-    if (event.data == events::access_data::operands) access.read();
-    if (event.data == events::access_data::consumed)
-      access.of_lane(first_lane(event.batch.offsets.lanes)).consume(event.bytes);
+    const access_target& target = event.batch.target;
+    if (event.how.writes || target.is_local() || !state_.is_known_clean(*event.now.warp, target)) follow(event);
   }
 
   void on(const events::piece_load& event) {
@@ -153,6 +145,19 @@ class tracker {
   }
 
  private:
+  __attribute__((noinline)) void follow(const events::access& event) {
+    const target_shadow shadow = state_.shadow_of(*event.now.warp, event.batch.target);
+    if (shadow.memory == nullptr) return;
+    state_.next_racing_write = 0;
+    const warp_access access(state_, event, shadow);
+    if (event.data == events::access_data::operands && !event.how.reads) return access.write();
+    if (event.data == events::access_data::optional_pieces) event.needs_pieces |= access.needs_pieces(event.how.writes);
+    if (!shadow.may_be_tainted()) return;
+    if (event.data == events::access_data::operands) access.read();
+    if (event.data == events::access_data::consumed)
+      access.of_lane(first_lane(event.batch.offsets.lanes)).consume(event.bytes);
+  }
+
   [[nodiscard]] taint load(const step& now, const events::memory_piece& from) {
     const target_shadow shadow = state_.shadow_of(*now.warp, *from.target);
     return shadow.may_be_tainted()
