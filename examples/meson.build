@@ -20,6 +20,12 @@ examples = {
       'a memset covers a quarter',
     ],
   },
+  # Its code runs on no other architecture. selftest/sim/hopper expects the findings of the two mistakes.
+  'hopper_product': {
+    'only for': 'sm_90',
+    'flags': ['-lineinfo', '-gencode=arch=compute_90a,code=sm_90a', '-gencode=arch=compute_90a,code=compute_90a'],
+    'nowhere': ['a stage is refilled too early', 'the proxy fence is missing'],
+  },
   'run_length_encode': {'options': plain_cuda_options, 'not on h100': ['more than 2^32 items']},
 }
 
@@ -29,15 +35,17 @@ foreach name, example : has_cuda ? examples : {}
     name,
     name + '.cu',
     dependencies: ktest_main_dep,
-    cuda_args: gpu_args + example.get('flags', []),
+    cuda_args: ('only for' in example ? [] : gpu_args) + example.get('flags', []),
     override_options: example.get('options', cuda_options),
   )
   arguments = tap['args']
   foreach pattern : example.get('nowhere', [])
     arguments += '--test-case-exclude=' + pattern
   endforeach
-  test(name, program, suite: ['examples', 'gpu'], kwargs: tap + {'args': arguments})
-  gpu_programs += program
+  if get_option('gpu_arch') in ['', example.get('only for', get_option('gpu_arch'))]
+    test(name, program, suite: ['examples', 'gpu'], kwargs: tap + {'args': arguments})
+    gpu_programs += program
+  endif
 
   # The same objects again, with the simulator in the place of CUDA's runtime.
   simulated = executable(

@@ -125,6 +125,12 @@ need_rocm_device_libs() { from_conda rocm-device-libs --no-deps rocm-device-libs
 
 has_rocprim() { has_header rocprim/rocprim_version.hpp || [[ -d ${ROCM_PATH:-/opt/rocm}/include/rocprim ]]; }
 
+# Only headers.
+need_cutlass() {
+  from_conda cutlass --no-deps "cutlass=4.3" || return
+  export CPLUS_INCLUDE_PATH=$toolchain/cutlass/include${CPLUS_INCLUDE_PATH:+:$CPLUS_INCLUDE_PATH}
+}
+
 need_googletest() { need GoogleTest libgtest-dev "" has_header gtest/gtest.h; }
 
 has_cmake() { has_version 3.25 "$(cmake --version 2>/dev/null | sed -n 's/^cmake version //p')"; }

@@ -25,6 +25,7 @@ BENCHMARKS = {
     "checkers": simulation.checkers,
     "simulator": simulation.simulator,
     "ml": simulation.machine_learning,
+    "cutlass": simulation.cutlass,
     "threads": simulation.threads,
     "contention": simulation.contention,
     "growth": simulation.growth,

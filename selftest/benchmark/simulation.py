@@ -63,6 +63,13 @@ def machine_learning() -> None:
         print(Path("output.txt").read_text(), end="")
 
 
+def cutlass() -> None:
+    measure(*NVCC, "-O2", "-DNDEBUG", "--expt-relaxed-constexpr", "-gencode=arch=compute_90a,code=compute_90a",
+            f"{SOURCE}/selftest/sim/hopper/cutlass_gemm.cu", build_simulator(), "-o", "cutlass")
+    measure("./cutlass", "512", "time")
+    print(Path("output.txt").read_text(), end="")
+
+
 def checkers() -> None:
     for name in KERNELS:
         ours, peer = medians(3, lambda: launch("cuda", name, 1, 9).cpu, lambda: launch("oclgrind", name, 1, 1).cpu)

@@ -1,3 +1,14 @@
-foreach folder : ['blackwell', 'checks', 'driver', 'engine', 'instructions', 'libraries', 'runtime', 'streams', 'textures']
+foreach folder : [
+  'blackwell',
+  'checks',
+  'driver',
+  'engine',
+  'hopper',
+  'instructions',
+  'libraries',
+  'runtime',
+  'streams',
+  'textures',
+]
   subdir(folder)
 endforeach

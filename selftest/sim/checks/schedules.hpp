@@ -105,12 +105,12 @@ inline const std::string chain_of_groups =
     "st.u32 [%mine], %r0; bar.sync 0; setp.eq.u32 %p0, %t, 0; @%p0 red.add.u32 [%other], 1;";
 
 TEST_CASE("groups may wait for lower ones under every schedule and on several threads") {
-  for (const sim::settings asked : {sim::settings{no_checks, 1},
-                                    {no_checks, 3},
-                                    {no_checks, 4},
-                                    {no_checks, 5},
-                                    {no_checks, 0, 2},
-                                    {no_checks, 0, 5}}) {
+  for (const sim::settings& asked : {sim::settings{no_checks, 1},
+                                     {no_checks, 3},
+                                     {no_checks, 4},
+                                     {no_checks, 5},
+                                     {no_checks, 0, 2},
+                                     {no_checks, 0, 5}}) {
     bench gpu(2, 50);
     gpu.device.asked = asked;
     const words seen = gpu.results(100, chain_of_groups);

@@ -8,6 +8,7 @@
 #include "clusters.hpp"
 #include "decoding.hpp"
 #include "findings.hpp"
+#include "hopper_bugs.hpp"
 #include "machine.hpp"
 #include "race_advice.hpp"
 #include "race_oracle.hpp"

@@ -127,8 +127,9 @@ TEST_CASE("a wild call or branch is stopped") {
 
 TEST_CASE("what the simulator lacks is named, and only when a thread reaches it") {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"wgmma.fence.sync.aligned;", "wgmma.fence.sync.aligned: the simulator lacks this instruction"},
-      {"cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%rd0, {%r0}], [%r1];", "tensor maps are not simulated"},
+      {"tcgen05.wait::ld.sync.aligned;", "tcgen05.wait::ld.sync.aligned: the simulator lacks this instruction"},
+      {"cp.async.bulk.tensor.1d.global.shared::cta.im2col_no_offs.bulk_group [%rd0, {%r0}], [%r1];",
+       ".im2col_no_offs is not modelled"},
       {"ld.global.novel.u32 %r0, [%out];", ".novel is not modelled"},
       {"mov.u32 %r0, %pm0;", "%pm0 is unknown"},
       {"mov.u32 %r0, %r1, %r2;", "too many operands"},

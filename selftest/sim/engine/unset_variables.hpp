@@ -77,7 +77,7 @@ TEST_CASE("a huge fresh allocation holds NaNs throughout, and its pages are inde
   sim::allocation& huge = *gpu.device.memory.allocate(sim::memory_kind::device, size + 8, "a huge one");
   sim::note_fresh(gpu.device, huge);
   std::memset(huge.whole.bytes, 0, 8);
-  for (const std::uint64_t offset : {std::uint64_t{8}, sim::memory::fresh_file_bytes, size}) {
+  for (const std::uint64_t offset : {std::uint64_t{8}, size / 2, size}) {
     double value = 0;
     std::memcpy(&value, huge.whole.bytes + offset, sizeof value);
     CHECK(std::isnan(value));

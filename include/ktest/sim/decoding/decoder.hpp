@@ -65,12 +65,18 @@ class decoder : public modifiers {
 
   /// Binds the base of `[base+offset]` in `memory.space`, in either width, and returns the offset.
   [[nodiscard]] std::int64_t read_address(int index);
+  [[nodiscard]] std::int64_t read_address(const ptx::operand& given);
   /// Declares that the last `count` bound operands, or all of them, are part of an address.
   void take_as_address(std::size_t count = SIZE_MAX);
+  /// Lets no other register share the storage of the last `count` bound operands, so that tools can tell them apart.
+  void reserve_registers(std::size_t count);
   void swap_last_operands();
 
   /// Emits an instruction with the operands that were bound since the last one. The next call invalidates the result.
   instruction& emit(handler run, control_flow control = control_flow::next);
+  /// The instructions between these two run again for the lanes in which they set the predicate that the first returns.
+  [[nodiscard]] operand begin_loop();
+  void end_loop(const operand& repeats);
   /// For a copy whose operands are bound. If an adapter has just produced the source, this makes the adapter write to
   /// the destination, and returns true.
   [[nodiscard]] bool elide_copy();

@@ -132,8 +132,9 @@ void decoder::write_pair(int index, ptx::type type) {
   is_pair(index) ? write(given.parts[1], ptx::type::pred) : write(temporary(ptx::type::pred));
 }
 
-std::int64_t decoder::read_address(int index) {
-  const ptx::operand& given = syntax(index);
+std::int64_t decoder::read_address(int index) { return read_address(syntax(index)); }
+
+std::int64_t decoder::read_address(const ptx::operand& given) {
   if (given.what != ptx::operand::kind::address || !given.parts.empty()) refuse("an operand must be an address");
   const std::optional<binding> found = given.base.name.empty() ? std::nullopt : std::optional(find(given.base.name));
   if (!found) {
@@ -167,6 +168,30 @@ instruction& decoder::emit(handler run, control_flow control) {
   bound_.clear();
   operands_.widen_results();
   return function_.instructions[index];
+}
+
+operand decoder::begin_loop() {
+  const operand repeats = temporary(ptx::type::pred);
+  function_.labels[operands_.common().statement] = function_.instructions.size();
+  write(repeats);
+  read(constant(ptx::type::pred, 0));
+  instruction& reset = emit(copy_predicate);
+  reset.guard = {};
+  reset.guard_flip = all_lanes;
+  return repeats;
+}
+
+void decoder::end_loop(const operand& repeats) {
+  instruction& branch = emit(nullptr, control_flow::branch);
+  branch.immediate = branch.statement;
+  branch.guard = repeats;
+  branch.guard_flip = 0;
+}
+
+void decoder::reserve_registers(std::size_t count) {
+  for (std::size_t index = bound_.size() - count; index < bound_.size(); ++index) {
+    if (bound_[index].held_in == bank::registers) function_.reserved.push_back(bound_[index].offset);
+  }
 }
 
 void decoder::swap_last_operands() { std::swap(bound_.back(), bound_[bound_.size() - 2]); }

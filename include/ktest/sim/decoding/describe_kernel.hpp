@@ -85,7 +85,8 @@ template <class Symbols>
     }
     for (const ptx::statement& line : each->source->body) {
       if (line.what == ptx::statement::kind::instruction) {
-        demands.has_descriptors |= support::starts_with(line.name, "wgmma");
+        demands.has_descriptors = result.uses_wgmma |= support::starts_with(line.name, "wgmma");
+        result.uses_async_proxy |= result.uses_wgmma || support::contains(line.name, "async.bulk");
         result.addresses_cluster |= support::contains(line.name, "cluster") ||
                                     support::starts_with(line.name, "mapa") ||
                                     support::starts_with(line.name, "getctarank");

@@ -39,6 +39,7 @@ struct function_draft {
   std::unordered_map<std::int64_t, std::size_t> labels{};  // from a label's statement to the instruction after it
   std::uint32_t registers = 1;                             // the first is the carry flag
   std::vector<bool> is_temporary{false};                   // for each register
+  std::vector<std::uint32_t> reserved{};                   // the registers that share their storage with no other
   unsigned used_bytes = 0;                                 // of the next load, if a pragma says that it was widened
   std::uint64_t slot_bytes = 0;                            // of parameters, in use in the current scope
   std::uint64_t most_slot_bytes = 0;
@@ -82,7 +83,7 @@ struct function_draft {
 
   instruction& append(const instruction& next, const operand* operands, std::size_t count) {
     instructions.push_back({next, result.operands.size()});
-    instructions.back().operand_count = static_cast<std::uint8_t>(count);
+    instructions.back().operand_count = static_cast<std::uint16_t>(count);
     result.operands.insert(result.operands.end(), operands, operands + count);
     return instructions.back();
   }

@@ -114,6 +114,10 @@ inline void find_discarded_atomics(function_draft& function) {
 inline void allocate_registers(function_draft& function, const std::vector<basic_block>& blocks) {
   std::vector<lifetime> lifetimes = find_uses(function, blocks);
   extend_over_blocks(lifetimes, blocks);
+  for (const std::uint32_t number : function.reserved) {
+    lifetimes[number].cover(0);
+    lifetimes[number].cover(function.instructions.size());
+  }
   std::vector<std::pair<std::size_t, std::size_t>> by_start;
   for (std::size_t number = 0; number < lifetimes.size(); ++number) {
     if (lifetimes[number].first != SIZE_MAX) by_start.emplace_back(lifetimes[number].first, number);

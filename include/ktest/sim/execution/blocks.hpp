@@ -90,6 +90,7 @@ inline void start_block(grid_state& grid, block_state& next, std::uint64_t rank)
     const std::uint64_t threads = block_size(grid) - std::uint64_t{each.index} * warp_size;
     each.live = each.launched = threads >= warp_size ? all_lanes : lane_bit[threads] - 1;
     each.failed_waits = 0;
+    each.wgmma_groups = 0;
     call_frame& outermost = enter_frame(each, *grid.kernel.entry, nullptr, nullptr, each.live);
     each.paths.push_back({body.instructions.data(), &outermost, each.live});
     next.live_warps |= 1U << each.index;

@@ -5,11 +5,11 @@
 #include <ktest/sim/instructions/memory/atomics.hpp>
 #include <ktest/sim/instructions/memory/cluster_addresses.hpp>
 #include <ktest/sim/instructions/memory/loads_and_stores.hpp>
-#include <ktest/sim/instructions/sync/async_copies.hpp>
 #include <ktest/sim/instructions/sync/barriers.hpp>
 #include <ktest/sim/instructions/sync/collectives.hpp>
 #include <ktest/sim/instructions/sync/launch_control.hpp>
 #include <ktest/sim/instructions/sync/remote_stores.hpp>
+#include <ktest/sim/instructions/sync/tensor_copies.hpp>
 #include <ktest/sim/instructions/texture/surfaces.hpp>
 #include <ktest/sim/instructions/texture/textures.hpp>
 

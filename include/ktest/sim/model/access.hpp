@@ -82,10 +82,11 @@ namespace agents {
 inline constexpr std::uint16_t thread = 0;
 inline constexpr std::uint16_t copies = 1;
 inline constexpr std::uint16_t bulk_copies = 2;
+inline constexpr std::uint16_t wgmma = 3;  // one for all lanes of a warp
 
 /// The bulk copies that complete on the mbarrier at this address.
 [[nodiscard]] constexpr std::uint16_t completing_on(std::uint64_t address) {
-  return static_cast<std::uint16_t>(3 + address % (std::uint64_t{1} << 32) / 8 % 65521);
+  return static_cast<std::uint16_t>(4 + address % (std::uint64_t{1} << 32) / 8 % 65521);
 }
 }  // namespace agents
 

@@ -146,14 +146,22 @@ struct warp_exchange {
   lane_mask in_range = 0;        // of a shuffle: the lanes whose source was within their segment
 };
 
-/// Which results of a warp-wide instruction depend on which sources. It is announced only if the frame has `watchers`.
-/// The sources are sorted into numbered sets, such as the rows of a matrix, and a result depends on up to three sets.
+/// Which results of a warp-wide instruction depend on which sources. It is announced only if the frame has `watchers`,
+/// or if it has sources in memory. The sources are sorted into numbered sets, such as the rows of a matrix, and a
+/// result depends on up to three sets.
 struct register_flow {
   struct element {
     register_bits bits;
     int sets[3];  // a source belongs to the first
   };
-  static constexpr int most_sets = 1024;
+
+  struct memory_element {
+    access_target target;
+    int lane;
+    std::uint64_t offset;
+    std::uint64_t bytes;
+    int set;
+  };
 
   struct sets {
     std::vector<element> sources;
@@ -162,7 +170,8 @@ struct register_flow {
   };
 
   const step& now;
-  void (*describe)(const step& now, sets& into);  // slow
+  void (*describe)(const step& now, sets& into);             // slow
+  const std::vector<memory_element>* from_memory = nullptr;  // further sources, of accesses that needed pieces
 };
 
 // ---- Synchronisation
@@ -230,6 +239,30 @@ struct copy_group {
   bool waits_for_reads_only;
 };
 
+/// fence.proxy.async
+struct proxy_fence {
+  const step& now;
+  bool for_shared;
+  bool for_global;
+};
+
+/// Comes before a warp's wgmma.mma_async reads anything. Operands from `first_of_a` to `first_of_d` are registers of A.
+struct wgmma_issue {
+  const step& now;
+  int first_of_a;
+  int first_of_d;
+  int accumulators;
+};
+
+/// wgmma.fence, wgmma.commit_group, or the end of a wgmma.wait_group.
+struct wgmma_order {
+  enum class kind : std::uint8_t { fence, commit, wait };
+
+  const step& now;
+  kind what;
+  std::uint64_t complete = 0;  // of a wait: how many groups of each warp of the warpgroup it covers; at least 1
+};
+
 /// Comes before every operation on an mbarrier.
 struct mbarrier_access {
   enum class kind : std::uint8_t { initialisation, invalidation, other };
@@ -242,7 +275,7 @@ struct mbarrier_access {
 };
 
 struct mbarrier_use {
-  enum class kind : std::uint8_t { arrival, phase_end, successful_wait };
+  enum class kind : std::uint8_t { arrival, arrival_of_warp, phase_end, successful_wait, successful_wait_of_warp };
 
   const step& now;
   int lane;

@@ -88,6 +88,8 @@ enum class remedy : std::uint8_t {
   order_among_blocks,
   wider_scope,
   wait_for_copy,
+  wait_for_wgmma,
+  proxy_fence,
   mbarrier,
   acquire,
   separate_addresses,

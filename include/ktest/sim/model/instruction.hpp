@@ -120,13 +120,13 @@ struct instruction {
   modes mode{};
   access_kind memory{};
   control_flow control = control_flow::next;
-  std::uint8_t operand_count = 0;
   std::uint8_t starts_statement = 0;  // a statement may become several instructions, of which the first has 1 here
-  bool is_plain = false;              // it has no guard, its control flow is `next`, and it announces nothing
+  std::uint16_t operand_count = 0;
+  bool is_plain = false;  // it has no guard, its control flow is `next`, and it announces nothing
+  bool uses_speculative_load = false;
   data_flow data{};
   // A load is speculative if some threads may never use its value: see decoding/speculative_loads.hpp.
-  std::uint16_t last_use = 0;  // of such a load: how many instructions later its last use comes
-  bool uses_speculative_load = false;
+  std::uint16_t last_use = 0;   // of such a load: how many instructions later its last use comes
   bool has_probe = false;       // see `events::probe`; it is then not plain
   std::uint64_t registers = 0;  // the `filter_bit` of its guard and of each operand that is a register
 };

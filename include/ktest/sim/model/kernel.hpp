@@ -40,6 +40,8 @@ struct kernel {
   std::array<std::uint64_t, 3> required_threads{};  // .reqntid; zeros without it
   ptx::cluster_directives clusters{};
   bool addresses_cluster = false;  // it has an instruction with which it could reach another block's shared memory
+  bool uses_wgmma = false;
+  bool uses_async_proxy = false;  // by wgmma or a bulk copy
   bool uses_heap = false;
   bool uses_printf = false;
 

@@ -63,6 +63,8 @@ enum class wait_state : std::uint8_t {
   spinning,  // they poll in a loop that changes no register
 };
 
+inline constexpr unsigned warps_in_warpgroup = 4;
+
 struct block_state;
 struct grid_state;
 
@@ -95,6 +97,8 @@ struct warp_state {
   // The lanes whose latest wait on an mbarrier failed, and its place in the block's `shared`. For the report of a hang.
   lane_mask failed_waits = 0;
   std::uint32_t awaited_mbarriers[warp_size] = {};
+
+  std::uint64_t wgmma_groups = 0;  // that it has committed
 
   [[nodiscard]] std::byte* local_memory(int lane, std::uint64_t offset) {
     return local.data() + static_cast<std::uint64_t>(lane) * local_stride + offset;

@@ -18,14 +18,15 @@
 #include <ktest/sim/tools/sync/tool.hpp>
 #include <ktest/sim/tools/toolbox.hpp>
 #include <ktest/sim/tools/uninit/tool.hpp>
+#include <ktest/sim/tools/wgmma/tool.hpp>
 
 namespace ktest::detail::sim::tools {
 
 using edges_tool = edges::tool<find_unwritten>;
 
 template <class... Others>
-using own_tools_and = toolbox<races::tool, uninit::tool, sync::tool, streams::tool, counters::tool, coverage::tool,
-                              finite::tool, edges_tool, Others...>;
+using own_tools_and = toolbox<races::tool, uninit::tool, sync::tool, wgmma::tool, streams::tool, counters::tool,
+                              coverage::tool, finite::tool, edges_tool, Others...>;
 
 // A test or a benchmark can add a tool by defining this macro as its class.
 #if defined(KTEST_DETAIL_EXTRA_TOOL)
@@ -98,6 +99,9 @@ template void deliver(launch_observers&, const events::cluster_wait&);
 template void deliver(launch_observers&, const events::fence&);
 template void deliver(launch_observers&, const events::grid_dependency&);
 template void deliver(launch_observers&, const events::copy_group&);
+template void deliver(launch_observers&, const events::proxy_fence&);
+template void deliver(launch_observers&, const events::wgmma_issue&);
+template void deliver(launch_observers&, const events::wgmma_order&);
 template void deliver(launch_observers&, const events::mbarrier_access&);
 template void deliver(launch_observers&, const events::mbarrier_use&);
 template void announce(device_state&, const events::undefined_content&);

@@ -15,6 +15,7 @@ struct lane_access {
   const step& now;
   int lane;
   access_target target;
+  bool needs_pieces = true;  // see `access_data::optional_pieces`
 
   [[nodiscard]] std::uint64_t read(std::uint64_t offset, std::uint64_t bytes) const {
     std::uint64_t value = 0;

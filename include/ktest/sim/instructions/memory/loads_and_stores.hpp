@@ -191,10 +191,18 @@ inline void fence(step& now) {
   announce(*now.warp->grid, events::fence{now});
 }
 
+/// `modes::flags` is the state space, which is generic for all.
+inline void fence_async_proxy(step& now) {
+  const auto space = static_cast<ptx::space>(now.mode().flags);
+  announce(*now.warp->grid, events::proxy_fence{now, space != ptx::space::global, space != ptx::space::shared});
+}
+
 inline void decode_fence(decoder& form) {
   if (form.take("proxy")) {
-    if (form.has("tensormap::generic")) form.refuse("tensor maps are not simulated");
-    return ignore(form);
+    if (!form.take("async")) return ignore(form);
+    form.mode.flags = static_cast<std::uint16_t>(form.take_space());
+    form.emit(fence_async_proxy);
+    return;
   }
   take_ordering(form, form.name() == "membar" ? ordering::sequential : ordering::acquire_release);
   form.take_one_of({"gl", "mbarrier_init", "sync_restrict::shared::cta", "sync_restrict::shared::cluster"});
@@ -212,7 +220,7 @@ inline constexpr instruction_entry memory_instructions[] = {
      "every state space, type and vector; `.volatile`, `.relaxed`, `.acquire`, `.nc`, cache hints"},
     {"ldu", decode_transfer, "as `ld`"},
     {"st", decode_store, "as `ld`, with `.release`, `.async` and `.bulk`"},
-    {"fence", decode_fence, "every order and scope; `.proxy`, but not for tensor maps"},
+    {"fence", decode_fence, "every order, scope and proxy"},
     {"membar", decode_fence, "every scope"},
     {"createpolicy", decode_create_policy, "a hint, without effect"},
     {"applypriority", ignore, "a hint, without effect"},

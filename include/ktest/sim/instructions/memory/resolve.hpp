@@ -50,8 +50,9 @@ lane_access resolve_lane(const step& now, int lane, const access_kind& how, std:
   if (has_padding(found.target)) check_padding(now, how, found, bytes);
   grid_state& grid = *now.warp->grid;
   if (how.writes && grid.writes.is_open()) grid.writes.note(found.bytes_of(lane), bytes);
-  announce(grid, events::access{now, how, found, bytes, agent, data});
-  return {now, lane, found.target_of(lane)};
+  const events::access event{now, how, found, bytes, agent, data};
+  announce(grid, event);
+  return {now, lane, found.target_of(lane), event.needs_pieces};
 }
 
 /// Offsets have 32 bits, so a batch covers only a part of a huge allocation.

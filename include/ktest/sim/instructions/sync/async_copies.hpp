@@ -173,11 +173,14 @@ inline void decode_arrival_of_copies(decoder& form) {
   form.emit(change_mbarrier).immediate = offset;
 }
 
+/// tensor_copies.hpp defines it.
+void decode_tensor_copy(decoder& form);
+
 inline void decode_copy(decoder& form) {
   form.require_one_of({"async"});
   const bool is_bulk = form.take("bulk");
-  if (form.has("tensor")) form.refuse("tensor maps are not simulated");
   if (form.has("prefetch")) return ignore(form);
+  if (form.take("tensor")) return decode_tensor_copy(form);
   if (form.take("mbarrier")) return decode_arrival_of_copies(form);
   if (const auto what = form.take_one_of({"commit_group", "wait_group", "wait_all"})) {
     const bool only_for_reads = form.take("read");
@@ -220,11 +223,5 @@ inline void decode_copy(decoder& form) {
   form.data.kind = dependence::consumes;
   form.emit(is_bulk ? copy_in_bulk : copy_with_padding);
 }
-
-inline constexpr instruction_entry copy_instructions[] = {
-    {"cp", decode_copy,
-     "`.async`, with its groups and `.mbarrier.arrive`; `.async.bulk` and `.reduce.async.bulk`, with `.multicast`; not "
-     "`.tensor`"},
-};
 
 }  // namespace ktest::detail::sim::instructions::sync

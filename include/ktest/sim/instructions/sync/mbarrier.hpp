@@ -69,6 +69,14 @@ inline void complete_bytes(const step& now, int lane, std::uint64_t address, std
   write_mbarrier(now, lane, place, state);
 }
 
+/// Whether all lanes of the warp arrive on one mbarrier, and none of them after its phase has ended.
+[[nodiscard]] inline bool arrives_in_one_phase(const step& now, const access_batch& found) {
+  if (found.offsets.lanes != all_lanes || found.offsets.differing != 0) return false;
+  std::uint64_t before_last = 0;
+  for (int lane = 0; lane < warp_size - 1; ++lane) before_last += now.get<std::uint32_t>(1, lane);
+  return before_last < read_bytes<mbarrier>(found.bytes_of(0)).pending;
+}
+
 /// Operands: the address, a count of arrivals, a count of bytes, the token.
 inline void change_mbarrier(step& now) {
   const auto what = static_cast<mbarrier_operation>(now.mode().operation);
@@ -79,6 +87,9 @@ inline void change_mbarrier(step& now) {
                                                                   : kind::other;
   const auto agent = static_cast<std::uint16_t>(now.mode().flags & ~relaxed_mbarrier);
   for_each_batch(now, [&](const access_batch& found) {
+    const bool as_warp = arrives && now.mode().flags == agents::thread && arrives_in_one_phase(now, found);
+    if (const int lane = first_lane(found.offsets.lanes); as_warp)
+      announce_mbarrier(now, lane, found.bytes_of(lane), events::mbarrier_use::kind::arrival_of_warp);
     for (const int lane : lanes_of{found.offsets.lanes}) {
       const auto before = read_bytes<mbarrier>(found.bytes_of(lane));
       const std::int64_t count = now.get<std::uint32_t>(1, lane);
@@ -98,7 +109,8 @@ inline void change_mbarrier(step& now) {
         case mbarrier_operation::complete_bytes: after.add(0, -bytes); break;
         default: break;
       }
-      if (arrives) announce_mbarrier(now, lane, found.bytes_of(lane), events::mbarrier_use::kind::arrival, agent);
+      if (arrives && !as_warp)
+        announce_mbarrier(now, lane, found.bytes_of(lane), events::mbarrier_use::kind::arrival, agent);
       write_mbarrier(now, lane, found.bytes_of(lane), after);
       now.set(3, lane, bits_as<std::uint64_t>(before));
     }
@@ -112,10 +124,22 @@ void test_mbarrier(step& now) {
   warp.failed_waits &= ~now.active;
   lane_mask complete = 0;
   for_each_batch(now, [&](const access_batch& found) {
+    const auto awaited_by = [&](int lane) -> std::uint64_t {
+      return ByParity ? now.get_any(1, lane) & 1 : bits_as<mbarrier>(now.get_any(1, lane)).phase;
+    };
+    const int first = first_lane(found.offsets.lanes);
+    bool is_uniform = found.offsets.lanes == warp.live && found.offsets.differing == 0;
+    for (const int lane : lanes_of{found.offsets.lanes}) is_uniform &= awaited_by(lane) == awaited_by(first);
+    if (is_uniform && (now.mode().flags & relaxed_mbarrier) == 0 &&
+        read_bytes<mbarrier>(found.bytes_of(first)).phase != awaited_by(first)) {
+      announce_access(now, first, found.bytes_of(first));
+      announce_mbarrier(now, first, found.bytes_of(first), events::mbarrier_use::kind::successful_wait_of_warp);
+      complete = warp.live;
+      return;
+    }
     for (const int lane : lanes_of{found.offsets.lanes}) {
-      const std::uint64_t awaited = ByParity ? now.get_any(1, lane) & 1 : bits_as<mbarrier>(now.get_any(1, lane)).phase;
       announce_access(now, lane, found.bytes_of(lane));
-      if (read_bytes<mbarrier>(found.bytes_of(lane)).phase == awaited) {
+      if (read_bytes<mbarrier>(found.bytes_of(lane)).phase == awaited_by(lane)) {
         if (found.target.home != nullptr || found.target.is_local() || found.target.is_read_only) continue;
         warp.failed_waits |= lane_bit[lane];
         warp.awaited_mbarriers[lane] = static_cast<std::uint32_t>(found.bytes_of(lane) - warp.block->shared.data());

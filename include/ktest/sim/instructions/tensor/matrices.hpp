@@ -3,6 +3,7 @@
 
 #include <ktest/sim/instructions/tensor/fragment_transfers.hpp>
 #include <ktest/sim/instructions/tensor/matrix_products.hpp>
+#include <ktest/sim/instructions/tensor/warpgroup_products.hpp>
 
 namespace ktest::detail::sim::instructions::tensor {
 
@@ -19,6 +20,7 @@ inline constexpr instruction_entry matrix_instructions[] = {
     {"movmatrix", decode_transposition, "all"},
     {"mma", decode_mma, "every shape of f16, bf16, tf32, f64, e4m3, e5m2, s8, u8, s4 and u4; not b1 or `.sp`"},
     {"wmma", decode_wmma, "every shape and layout of f16, bf16, tf32, f64, s8 and u8; not s4, u4 or b1"},
+    {"wgmma", decode_wgmma, "every shape, type, major and swizzle, with A in registers or shared memory; not `.sp`"},
 };
 
 }  // namespace ktest::detail::sim::instructions::tensor

@@ -14,8 +14,8 @@ using namespace model;
 inline constexpr unsigned everyone = 32;
 
 /// The higher the bit in which two keys differ, the wider the synchronisation that their threads need.
-[[nodiscard]] KTEST_DETAIL_INLINE std::uint64_t thread_key(std::uint32_t block, unsigned warp, unsigned lane,
-                                                           std::uint16_t agent = agents::thread) {
+[[nodiscard]] KTEST_DETAIL_INLINE constexpr std::uint64_t thread_key(std::uint32_t block, unsigned warp, unsigned lane,
+                                                                     std::uint16_t agent = agents::thread) {
   return std::uint64_t{agent} << 44 | std::uint64_t{block} << 12 | warp << 6 | lane;
 }
 

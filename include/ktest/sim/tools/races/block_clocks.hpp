@@ -74,6 +74,11 @@ struct block_clocks {
     has_clocks = true;
   }
 
+  void acquire_for_warp(unsigned warp, const happens_before& acquired) {
+    change(warp).of_all.acquired.join(acquired);
+    has_clocks = true;
+  }
+
   /// What the fences of a thread, and of those before it, have released.
   [[nodiscard]] __attribute__((noinline)) fenced_clocks fenced_by(unsigned warp, int lane) const {
     const warp_clocks& own = warps[warp];

@@ -12,6 +12,7 @@
 #include <ktest/sim/tools/races/remote_accesses.hpp>
 #include <ktest/sim/tools/races/shadow_memory.hpp>
 #include <ktest/sim/tools/races/strict_order.hpp>
+#include <ktest/sim/tools/races/wgmma_order.hpp>
 
 namespace ktest::detail::sim::tools::races {
 
@@ -57,6 +58,7 @@ struct block_history {
   released_places released{};
   copy_order copies{clocks, cluster->mbarriers};
   strict_order strict{clocks};
+  wgmma_order products{};
   std::array<thread_clocks, 16> barrier_clocks{};  // what warps have released to each barrier
 
   std::vector<shadow_memory> shared{};  // for each shared variable
@@ -101,6 +103,7 @@ struct block_history {
     released.clear();
     copies.clear();
     strict.clear();
+    products.clear();
     observed.clear();
     last_strong_read = last_strong_write = {};
   }
@@ -126,6 +129,7 @@ struct block_history {
     if (earlier.differs_in_size(later)) return remedy::same_size;
     if (strict.lacks_acquire(earlier, earlier_lane, later.warp(), lane) || wide.unacquired_locks.has_one_after(earlier))
       return remedy::acquire;
+    if (earlier.agent() == agents::wgmma) return remedy::wait_for_wgmma;
     if (earlier.is_asynchronous())
       return copies.has_excess_bytes(earlier.agent()) ? remedy::expected_bytes : remedy::wait_for_copy;
     const bool is_pipeline =

@@ -21,14 +21,34 @@ struct happens_before {
     reads.join(other.reads);
   }
 
-  [[nodiscard]] __attribute__((noinline)) bool holds(const access_record& earlier, unsigned lane) const {
-    const auto is_in = [&](const vector_clock& clock) {
-      const auto has = [&](std::uint64_t key) { return clock.at(key) >= earlier.time; };
-      if (earlier.is_asynchronous()) return has(earlier.key(lane));
-      return has(thread_key(earlier.block(), everyone, everyone)) || has(earlier.key(everyone)) ||
-             has(earlier.key(lane));
-    };
-    return is_in(accesses) || (!earlier.writes() && is_in(reads));
+  [[nodiscard]] KTEST_DETAIL_INLINE bool holds(const access_record& earlier, unsigned lane) const {
+    const std::uint64_t key = earlier.key(earlier.agent() == agents::wgmma ? everyone : lane);
+    return time_in(accesses, key) >= earlier.time || (!earlier.writes() && time_in(reads, key) >= earlier.time);
+  }
+
+ private:
+  struct lookup {
+    std::uint64_t version;
+    std::uint64_t key;
+    moment time;
+  };
+
+  /// The cells of a tile were mostly accessed by the same few threads, so the same lookups come over and over.
+  [[nodiscard]] KTEST_DETAIL_INLINE static moment time_in(const vector_clock& clock, std::uint64_t key) {
+    static lookup recent[1024];
+    if (clock.is_empty()) return 0;
+    lookup& known = recent[(key + clock.version() * 0x100000001B3) * 0x9E3779B97F4A7C15 >> 54];
+    if (known.version != clock.version() || known.key != key) known = {clock.version(), key, look_up(clock, key)};
+    return known.time;
+  }
+
+  /// A thread's accesses are also covered by the entries for its warp and its block.
+  [[nodiscard]] __attribute__((noinline)) static moment look_up(const vector_clock& clock, std::uint64_t key) {
+    if (key >= thread_key(0, 0, 0, 1)) return clock.at(key);
+    constexpr std::uint64_t lane_bits = thread_key(0, 1, 0) - 1;
+    constexpr std::uint64_t thread_bits = thread_key(1, 0, 0) - 1;
+    return std::max({clock.at(key), clock.at((key & ~lane_bits) | everyone),
+                     clock.at((key & ~thread_bits) | thread_key(0, everyone, everyone))});
   }
 };
 

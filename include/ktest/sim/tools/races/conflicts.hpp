@@ -77,6 +77,17 @@ class conflict_handler {
                           done.what.site);
   }
 
+  /// For an access through the async proxy that happens after a plain one, with no proxy fence between them.
+  __attribute__((noinline)) void take_unfenced(const access_record& later, unsigned lane, const access_record& earlier,
+                                               unsigned earlier_lane, std::uint64_t address) {
+    const site_number one = sites_.source_site(earlier.site);
+    const site_number other = sites_.source_site(later.site);
+    const conflict seen{address, {describe(later, lane), describe(earlier, earlier_lane)}, set_of(remedy::proxy_fence)};
+    if (found_.is_first(finding_kind::data_race, std::min(one, other), std::max(one, other)))
+      add_race(grid_, found_, seen, later.site, earlier.site);
+    found_.find(finding_kind::data_race, std::min(one, other), std::max(one, other))->advice |= seen.missing;
+  }
+
   /// Call it before the findings are handed over. No barrier helps a read that comes before a store by several threads.
   void finish_advice() {
     for (const std::uint64_t sites : updates_) {
@@ -103,7 +114,8 @@ class conflict_handler {
   }
 
   [[nodiscard]] conflict::side describe(const access_record& done, unsigned lane) const {
-    const char* const action = done.is_asynchronous()   ? (done.writes() ? "asynchronous write" : "asynchronous read")
+    const char* const action = done.agent() == agents::wgmma ? "read by wgmma"
+                               : done.is_asynchronous() ? (done.writes() ? "asynchronous write" : "asynchronous read")
                                : done.is_non_coherent() ? "read-only load"
                                : !done.writes()         ? "read"
                                : done.reads()           ? "atomic update"

@@ -66,9 +66,20 @@ class copy_order {
   /// agents.
   __attribute__((noinline)) void arrive(const void* mbarrier, unsigned warp, int lane, std::uint16_t agent) {
     happens_before& arrived = mbarriers_[mbarrier].arrived;
-    if (agent > agents::bulk_copies) mbarriers_[mbarrier].agent = agent;
+    if (agent > agents::wgmma) mbarriers_[mbarrier].agent = agent;
     agent == agents::thread ? arrived.join(clocks_.before_thread(warp, lane))
                             : arrived.accesses.raise(key_of(warp, lane, agent), clocks_.now);
+    clocks_.tick();
+  }
+
+  /// The same as an arrival by each of its lanes.
+  __attribute__((noinline)) void arrive_as_warp(const void* mbarrier, unsigned warp) {
+    const warp_clocks& own = clocks_.warps[warp];
+    happens_before before = clocks_.before_warp(warp);
+    for (const int lane : lanes_of{own.has_own_clocks}) before.join(own.of_lane[lane].acquired);
+    before.accesses.raise(key_of(warp, everyone, agents::thread), clocks_.now);
+    mbarriers_[mbarrier].arrived.join(before);
+    clocks_.last_published = clocks_.now;
     clocks_.tick();
   }
 

@@ -13,6 +13,7 @@
 #include <ktest/sim/model/events.hpp>
 #include <ktest/sim/tools/races/cell_walk.hpp>
 #include <ktest/sim/tools/races/first_access.hpp>
+#include <ktest/sim/tools/races/proxy_order.hpp>
 #include <ktest/sim/tools/races/read_only_pages.hpp>
 
 namespace ktest::detail::sim::tools::races {
@@ -28,6 +29,7 @@ class checker {
       : grid_(grid),
         sites_(site_table::of(grid.kernel)),
         conflicts_(grid, found, records_, chains_),
+        proxies_(grid.kernel.uses_async_proxy ? std::make_unique<proxy_order>(grid, conflicts_) : nullptr),
         is_strict_(grid.settings.wanted.strict),
         is_distributed_(has_distributed_memory(grid)) {}
 
@@ -44,6 +46,7 @@ class checker {
           new block_history{records_, is_first ? std::make_shared<cluster_history>() : blocks_.back()->cluster});
     }
     blocks_[event.block.slot]->begin(grid_, event.block.rank);
+    if (proxies_) proxies_->begin(event.block);
   }
 
   void on(const events::block_exit& event) {
@@ -132,6 +135,15 @@ class checker {
       order_by_fence(history_of(*now.warp).clocks, now.warp->index, now.active, how.scope);
   }
 
+  void on(const events::proxy_fence& event) {
+    if (proxies_) proxies_->take(history_of(*event.now.warp).clocks, event);
+  }
+
+  void on(const events::wgmma_order& event) {
+    block_history& block = history_of(*event.now.warp);
+    block.products.take(block.clocks, event);
+  }
+
   void on(const events::copy_group& event) {
     const step& now = event.now;
     copy_order& copies = history_of(*now.warp).copies;
@@ -152,7 +164,10 @@ class checker {
       case events::mbarrier_use::kind::arrival:
         if (!event.is_relaxed) return copies.arrive(event.mbarrier, warp, event.lane, event.agent);
         return copies.arrive_relaxed(event.mbarrier, fenced_by(block, warp, event.lane).for_block);
+      case events::mbarrier_use::kind::arrival_of_warp: return copies.arrive_as_warp(event.mbarrier, warp);
       case events::mbarrier_use::kind::phase_end: return copies.end_phase(event.mbarrier);
+      case events::mbarrier_use::kind::successful_wait_of_warp:
+        return block.clocks.acquire_for_warp(warp, copies.completed(event.mbarrier));
       case events::mbarrier_use::kind::successful_wait:
         if (is_strict_ && event.is_relaxed) return block.strict.see(warp, event.lane, copies.completed(event.mbarrier));
         return block.clocks.acquire_for(warp, event.lane, copies.completed(event.mbarrier));
@@ -178,6 +193,7 @@ class checker {
 
   __attribute__((noinline)) void check(const events::access& event) {
     const step& now = event.now;
+    if (proxies_) proxies_->take(history_of(*now.warp).clocks, event, sites_.number_of(now));
     if (__builtin_expect(is_strict_ ? event.how.is_volatile : now.instruction->last_use != 0, 0))
       return is_strict_ ? check_as_plain(event) : postpone(event);
     if (event.how.order != ordering::weak || event.agent != agents::thread)
@@ -423,6 +439,7 @@ class checker {
   access_log records_;
   release_chains chains_;
   conflict_handler conflicts_;
+  std::unique_ptr<proxy_order> proxies_;  // null if the kernel has no use for a proxy fence
   std::vector<std::unique_ptr<block_history>> blocks_;
   std::unordered_map<std::uint64_t, global_shadow> global_;  // by the address of each allocation
   std::array<std::pair<std::uint64_t, global_shadow*>, 16> recent_{};

@@ -35,6 +35,9 @@ class vector_clock {
   [[nodiscard]] KTEST_DETAIL_INLINE bool is_empty() const { return root_ == nullptr; }
   [[nodiscard]] bool is_same_as(const vector_clock& other) const { return root_ == other.root_; }
 
+  /// Clocks with the same number are equal. 0 for an empty one.
+  [[nodiscard]] KTEST_DETAIL_INLINE std::uint64_t version() const { return root_ != nullptr ? root_->serial : 0; }
+
   /// 0 if the clock has no entry for the key.
   [[nodiscard]] moment at(std::uint64_t key) const {
     const node* here = root_;
@@ -61,12 +64,14 @@ class vector_clock {
     moment time;
     std::uint32_t owners;
     std::uint64_t leaves;
+    std::uint64_t serial = ++nodes_made;
   };
   struct cached_join;
 
   static constexpr int cache_bits = 12;
   static constexpr std::uint64_t least_cached_leaves = 8;
   static inline cached_join* joins = nullptr;
+  static inline std::uint64_t nodes_made = 0;
 
   KTEST_DETAIL_INLINE explicit vector_clock(node* root) : root_(root) {
     if (root != nullptr) ++root->owners;

@@ -44,6 +44,12 @@ inline constexpr remedy_entry remedy_entries[] = {
     {remedy::wider_scope, 0,
      "a wider scope, since a fence or an atomic orders nothing for a thread block outside its scope"},
     {remedy::wait_for_copy, 0, "a wait for the asynchronous copy, and then a barrier if another thread began it"},
+    {remedy::wait_for_wgmma, 0,
+     "a wgmma.commit_group, and a wgmma.wait_group that covers that group, before the barrier or the arrival that "
+     "releases the buffer"},
+    {remedy::proxy_fence, 0,
+     "a fence.proxy.async after the one access and before the other, since bulk copies and wgmma use the async proxy; "
+     "usually each thread that stored executes it before the barrier"},
     {remedy::expected_bytes, set_of(remedy::wait_for_copy),
      "the right count of bytes in expect_tx: the copies have delivered more to their mbarrier than it announced, so "
      "the phase ended before all of them had"},
@@ -60,6 +66,10 @@ inline constexpr remedy_entry remedy_entries[] = {
 [[nodiscard]] inline std::string advice_text(remedy_set needed) {
   // A fence would leave the races between lanes that signal nothing.
   if (const remedy_set both = set_of(remedy::fence_or_block_barrier, remedy::warp_barrier); (needed & both) == both)
+    needed |= set_of(remedy::block_barrier);
+  // The stores that come only after an asynchronous read has begun may be those of other warps.
+  if ((needed & set_of(remedy::warp_barrier)) != 0 &&
+      (needed & set_of(remedy::wait_for_copy, remedy::wait_for_wgmma)) != 0)
     needed |= set_of(remedy::block_barrier);
   remedy_set replaced = 0;
   for (const remedy_entry& each : remedy_entries) {

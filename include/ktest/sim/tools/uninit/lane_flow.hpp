@@ -1,7 +1,8 @@
 // Propagates taint between lanes, through shuffles, votes, barriers and matrix instructions.
 #pragma once
 
-#include <array>
+#include <cstddef>
+#include <vector>
 
 #include <ktest/sim/tools/uninit/launch_taint.hpp>
 
@@ -64,21 +65,29 @@ __attribute__((noinline)) inline void follow_barrier(launch_taint& state, block_
   }
 }
 
-/// All sources are read before any result is written, since they may share registers.
-__attribute__((noinline)) inline void follow_sets(launch_taint& state, const events::register_flow& event) {
+/// A set keeps its first taint.
+inline void add_to_set(std::vector<taint>& sets, int set, taint given) {
+  const auto index = static_cast<std::size_t>(set);
+  if (given.bits == 0) return;
+  if (sets.size() <= index) sets.resize(index + 1);
+  if (sets[index].bits == 0) sets[index] = given;
+}
+
+/// All sources are read before any result is written, since they may share registers. `sets` has the taint of those in
+/// memory.
+__attribute__((noinline)) inline void follow_sets(launch_taint& state, const events::register_flow& event,
+                                                  std::vector<taint> sets) {
   const step& now = event.now;
-  if (!state.has_tainted_source(now)) return state.clear_results(now, all_lanes);
+  if (sets.empty() && !state.has_tainted_source(now)) return state.clear_results(now, all_lanes);
   events::register_flow::sets flow;
   event.describe(now, flow);
-  std::array<taint, events::register_flow::most_sets> sets{};
   for (const events::register_flow::element& source : flow.sources) {
-    taint& of_set = sets[static_cast<unsigned>(source.sets[0])];
-    if (of_set.bits == 0) of_set = state.get(now, source.bits);
+    add_to_set(sets, source.sets[0], state.get(now, source.bits));
   }
   state.clear_results(now, all_lanes);
   for (const events::register_flow::element& result : flow.results) {
     for (const int set : result.sets) {
-      const taint& source = sets[static_cast<unsigned>(set)];
+      const taint source = static_cast<std::size_t>(set) < sets.size() ? sets[static_cast<unsigned>(set)] : taint{};
       if (source.bits != 0) state.add(now, result.bits, flow.is_copy ? source : computed_from(source.from));
     }
   }

@@ -5,12 +5,13 @@
 #include <cstdint>
 #include <memory>
 
+#include <ktest/sim/memory/allocation.hpp>
 #include <ktest/sim/memory/page_table.hpp>
 #include <ktest/sim/tools/uninit/taint.hpp>
 
 namespace ktest::detail::sim::tools::uninit {
 
-using memory::page_table, memory::shadow_page_bytes;
+using memory::page_table, memory::shadow_page_bytes, memory::widest_access;
 
 class shadow_memory {
  public:
@@ -51,14 +52,14 @@ class shadow_memory {
   /// Like `has_any` and `clear`, but faster for the few aligned bytes of one lane.
   [[nodiscard]] KTEST_DETAIL_INLINE bool lane_has_any(std::uint64_t offset, std::uint64_t count) {
     const page& each = pages_.at(offset);
-    if (!each.bits) return is_tainted(each);
+    if (!each.bits && count <= widest_access) return is_tainted(each);
     return count <= 8 ? (each.word(offset) & bits_within(offset, offset + count)) != 0 : has_any(offset, count);
   }
 
   KTEST_DETAIL_INLINE void clear_lane(std::uint64_t offset, std::uint64_t count) {
     page& each = pages_.at(offset);
     if (!each.bits || count > 8) {
-      if (is_tainted(each)) clear(offset, count);
+      if (is_tainted(each) || count > widest_access) clear(offset, count);
       return;
     }
     std::uint64_t& word = each.word(offset);

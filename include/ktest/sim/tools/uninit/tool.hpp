@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <utility>
+#include <vector>
 
 #include <ktest/sim/tools/report/known_findings.hpp>
 #include <ktest/sim/tools/uninit/lane_flow.hpp>
@@ -135,7 +137,12 @@ class tracker {
   }
 
   void on(const events::register_flow& event) {
-    if (state_.registers(event.now).has_any()) follow_sets(state_, event);
+    std::vector<taint> sets;
+    for (std::size_t index = 0; event.from_memory != nullptr && index < event.from_memory->size(); ++index) {
+      const auto& [target, lane, offset, bytes, set] = (*event.from_memory)[index];
+      add_to_set(sets, set, load(event.now, {&target, lane, offset, bytes}));
+    }
+    if (!sets.empty() || state_.registers(event.now).has_any()) follow_sets(state_, event, std::move(sets));
   }
 
   void on(const events::barrier_release& event) {
