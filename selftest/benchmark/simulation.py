@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from measuring import HERE, NVCC, build_simulator, measure, medians
+from measuring import HERE, NVCC, SOURCE, build_simulator, measure, medians
 
 KERNELS = ["saxpy", "product", "reduction", "histogram", "collatz", "branches", "euclid"]
 OCLGRIND = ["oclgrind", "--num-threads", "1", "--data-races", "--uninitialized"]
