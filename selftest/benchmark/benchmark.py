@@ -3,6 +3,7 @@ import os
 import sys
 import tempfile
 
+import author
 import building
 import device
 import generated_code
@@ -29,6 +30,8 @@ BENCHMARKS = {
     "threads": simulation.threads,
     "contention": simulation.contention,
     "growth": simulation.growth,
+    "tools": author.optional_tools,
+    "tensors": author.tensors,
     "launches": device.launches,
     "device-tests": device.device_tests,
     "limits": limits.limits,

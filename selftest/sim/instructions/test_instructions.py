@@ -74,7 +74,8 @@ class Record(Replaying):
     def test_an_approximation_may_differ_only_within_its_error(self):
         def replay_with(result):
             lines = self.excerpt("ex2.approx.f32", "approximate f32")
-            return self.replay(sealed(lines[:2] + ["operands approximate f32: 3f800000", lines[3].split()[0] + " " + result]))
+            lines[2:] = ["operands approximate f32: 3f800000", lines[3].split()[0] + " " + result]
+            return self.replay(sealed(lines))
 
         self.expect_pass(replay_with("40000002"))
         self.expect(replay_with("40000003"), "failed", "ex2.approx.f32", "recorded = true", "not 2 +- 4.77e-07")

@@ -166,7 +166,7 @@ TEST_CASE("a cover has enough groups and none to spare, and shared memory follow
     return groups >= 1 && groups * each >= threads && (groups == 1 || (groups - 1) * each < threads);
   };
   for_random_plans([&](const launch::target&, const launch::request& wanted, const launch::plan& plan) {
-    for (const auto& [grid, group, shared_bytes, cooperative] : plan.shapes) {
+    for (const auto& [grid, group, shared_bytes, cooperative, cluster] : plan.shapes) {
       const long long threads = group.x * group.y * group.z;
       const core::extent& asked = wanted.grid.size;
       bool right = launch::same(grid, asked);
