@@ -116,7 +116,7 @@ class tensor {
     return std::move(named(name));
   }
 
-  friend detail::core::array_shape shape_of(const tensor& array) { return array.shape_.view(); }
+  explicit operator detail::core::array_shape() const { return shape_.view(); }
 
  private:
   tensor_shape shape_;

@@ -61,8 +61,9 @@ class PublicNames(TestCase):
                          PINNED["macros"] | wrapped)
 
     def test_the_namespace_holds_these_and_no_others(self):
-        # clang also lists there the parameters of alias templates, which begin with a capital.
-        names = {name.split("::")[1] for name in declared() if re.match("ktest::[^A-Z]", name)}
+        # clang also lists there the parameters of alias templates, which begin with a capital, and the classes'
+        # operators and deduction guides.
+        names = {name.split("::")[1] for name in declared() if re.match(r"ktest::(?!operator\W)[^A-Z<]", name)}
         self.assertEqual(names - {"detail"}, PINNED["names"])
 
     def test_members(self):

@@ -127,7 +127,8 @@ class Coverage(TestCase):
 
     def test_what_it_cannot_do_is_wrong_usage(self):
         folder = self.tree({"notes.txt": "mine"})
-        for command, cause in [([program("launch/findings_sim"), f"--coverage={folder}/a"], "with -lineinfo"),
+        without_lines = program("../sim/textures/textures_sim")
+        for command, cause in [([without_lines, f"--coverage={folder}/a"], "with -lineinfo"),
                                ([program("launch/on_gpu"), f"--coverage={folder}/a"], "holds no simulator"),
                                ([PROGRAM, f"--coverage={folder}/absent/a"], "No such file"),
                                ([PROGRAM, f"--coverage={folder}/notes.txt"], "holds something else")]:

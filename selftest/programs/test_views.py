@@ -44,8 +44,8 @@ class Views(TestCase):
 
     def test_a_warning_of_ptxas_goes_to_its_own_kernel(self):
         self.case("fails on ptxas's warnings", "failed",
-                  re.compile(r"in serialised for sm_90a\n.*warpgroup.\w+ is injected"),
-                  re.compile(r"in ignored for sm_90a\n.*'setmaxnreg' ignored"), without=["in quiet"])
+                  re.compile(r"in serialised for sm_90a:\n.*warpgroup.\w+ is injected"),
+                  re.compile(r"in ignored for sm_90a:\n.*'setmaxnreg' ignored"), without=["in quiet"])
 
     def test_the_stack_counts_callees_that_are_not_named(self):
         self.case("fails on recursion", "failed", "no bound")
@@ -87,7 +87,7 @@ class Views(TestCase):
         root = self.toolkit(ptxas=f'echo "$1" >> {log}; exec "{shutil.which("ptxas")}" "$@"')
         results = results_of(VIEWS, *OWN_KERNELS, f"--cuda-path={root}", "--jobs=3")
         self.expect(results["budgets that hold"], "passed")
-        self.assertCountEqual(log.read_text().split(), ["-arch=sm_80", "-arch=sm_90"])
+        self.assertCountEqual(log.read_text().split(), ["-arch=sm_80", "-arch=sm_90", "-arch=sm_90a"])  # one is a source
 
 
 class FurtherArchitectures(TestCase):

@@ -14,7 +14,7 @@ template <class T>
 struct npy_array : std::vector<T> {
   std::vector<std::size_t> shape;
 
-  friend detail::core::array_shape shape_of(const npy_array& array) { return {array.shape.data(), array.shape.size()}; }
+  explicit operator detail::core::array_shape() const { return {shape.data(), shape.size()}; }
 };
 
 /// Converts each element to T. A relative path starts at the folder of the file that makes this call.

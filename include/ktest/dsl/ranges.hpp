@@ -53,13 +53,13 @@ decltype(auto) on_host(const Range& range, [[maybe_unused]] core::location where
 }
 
 template <class Range>
-using has_shape = decltype(shape_of(std::declval<const Range&>()));
+using has_shape = decltype(std::declval<const Range&>().operator core::array_shape());
 
 /// That of a tensor or of a loaded array. Other ranges have none.
 template <class Range>
 core::array_shape shape_if_any([[maybe_unused]] const Range& range) {
   if constexpr (device::is_valid<has_shape, Range>) {
-    return shape_of(range);
+    return range.operator core::array_shape();
   } else {
     return {};
   }
