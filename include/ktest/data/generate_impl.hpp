@@ -29,7 +29,8 @@ void fill_uniform(void* to, std::size_t count, core::number_type type, interval 
   constexpr double widest = 0.8577638849607068;  // the square root of 2/e
   for (word draws = 0;; draws += 2) {
     const double u = static_cast<double>((random_bits(key, draws) >> 11) + 1) * 0x1p-53;
-    const auto v = static_cast<double>(static_cast<long long>(random_bits(key, draws + 1)) / 1024) * 0x1p-53;
+    const long long signed_bits = static_cast<long long>(random_bits(key, draws + 1)) / 1024;
+    const double v = static_cast<double>(signed_bits) * 0x1p-53;
     const double x = v * widest / u;
     if (x * x <= 4 * (1 - u) || x * x <= -4 * std::log(u)) return x;
   }

@@ -218,7 +218,8 @@ class guarded_block {
       status = backend_.copy(rows.data(), on_device, rows.size());
       for (std::size_t at = 0; status.ok() && at < rows.size(); at += pitch) {
         if (std::memcmp(&rows[at], expected.data(), expected.size()) == 0) continue;
-        found.last = static_cast<long long>(first + at / pitch);
+        const std::size_t row = first + at / pitch;
+        found.last = static_cast<long long>(row);
         if (found.first < 0) found.first = found.last;
         status = backend_.copy(on_device + at, expected.data(), expected.size());
       }

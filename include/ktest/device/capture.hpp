@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <type_traits>
 
+#include <ktest/core/number.hpp>
 #include <ktest/core/value.hpp>
 #include <ktest/device/portability.hpp>
 #include <ktest/device/vector_types.hpp>
@@ -58,6 +59,13 @@ __host__ __device__ void capture(const T& operand, core::value& to) {
     __builtin_memcpy(words, static_cast<const void*>(__builtin_addressof(operand)), bytes);
     for (unsigned i = 0; i < (bytes + 7) / 8; ++i) to.words[i] = words[i];
   }
+}
+
+template <>
+__host__ __device__ inline void capture(const core::number& operand, core::value& to) {
+  to.size = operand.type.bytes;
+  to.kind = operand.type.kind;
+  to.words[0] = operand.bits;
 }
 
 }  // namespace ktest::detail::device

@@ -38,13 +38,6 @@ __host__ __device__ core::tolerance to_tolerance(Tolerance allowed) {
   return allowed;
 }
 
-/// The log holds only types that ktest knows by name.
-KTEST_DETAIL_CALLS_EITHER_SIDE
-template <class T>
-__host__ __device__ std::conditional_t<device::converts_to_float<T>, float, T> as_recorded(const T& value) {
-  return static_cast<std::conditional_t<device::converts_to_float<T>, float, T>>(value);
-}
-
 template <class Actual, class Expected>
 __device__ void check_near_on_device(const char* site, Actual actual, Expected expected, core::tolerance allowed) {
   device::record_execution();
@@ -55,7 +48,7 @@ __device__ void check_near_on_device(const char* site, Actual actual, Expected e
     const unsigned poisoned = data::poison_size(ours) | data::poison_size(theirs);
     if (poisoned == 0 || (poisoned & device::poison_sizes()) == 0) return;
   }
-  device::record_failure(site, false, as_recorded(actual), allowed, as_recorded(expected));
+  device::record_failure(site, false, ours, allowed, theirs);
 }
 
 /// Vector types are compared component by component.

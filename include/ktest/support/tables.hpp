@@ -116,7 +116,7 @@ class stable_list {
 
  private:
   T& adopt(T* item) {
-    items_.push_back(item);
+    items_.push_back(static_cast<void*>(item));
     return *item;
   }
 

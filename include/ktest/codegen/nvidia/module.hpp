@@ -110,6 +110,7 @@ class module_code final : public device_module {
       if (support::add_new(seen, support::address_of(next.code))) reached.emplace(next);
     };
     reach(entry);
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows in the loop
     for (std::size_t index = 0; index < reached.size(); ++index) {
       const ptx_definition user = reached[index];
       if (user.code->what != ptx::definition::kind::variable) result.functions.emplace(user);

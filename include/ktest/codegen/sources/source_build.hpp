@@ -125,7 +125,7 @@ class source_build {
                               std::size_t{1} << 20,
                               true};
       call.arguments.push_back("-v");
-      const std::string key = program + '\0' + target.name() + '\0' + options + '\0' + ptx;
+      const std::string key = support::join(std::vector<std::string>{program, target.name(), options, ptx}, separator);
       const support::tool_result* run = runs_.find(key);
       if (run == nullptr) run = &runs_.find_or_add(key, support::run_tool(std::move(call)));
       limit_.restart();
@@ -138,10 +138,12 @@ class source_build {
   }
 
  private:
+  static constexpr std::string_view separator{"\0", 1};  // of a key's parts
+
   compile_directory& directory() { return directory_ ? *directory_ : directory_.emplace(source_); }
 
   std::string key_of(const compilation& job) {
-    return job.tool.program + '\0' + support::join(arguments_for(job, settings_, directory()), {"", 1});
+    return job.tool.program + '\0' + support::join(arguments_for(job, settings_, directory()), separator);
   }
 
   const source_file& source_;

@@ -70,8 +70,8 @@ inline bool apply_own_flag(settings& to, const argument& given) {
   for (const core::simulator_setting& each : core::simulator_settings) {
     if (given.name != flag_of(each)) continue;
     std::string& stored = to.simulator[each.name];
-    const bool appends = each.id == core::simulator_setting::key::library && !stored.empty();
-    stored = (appends ? stored + "," : "") + value_of(given, each.value_name);
+    if (each.id != core::simulator_setting::key::library) stored.clear();
+    stored.append(stored.empty() ? "" : ",").append(value_of(given, each.value_name));
     return true;
   }
   return false;

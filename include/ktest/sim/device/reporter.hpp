@@ -48,13 +48,13 @@ class reporter {
 
   /// For the findings of the checks, which do not stop a kernel. Each is printed only once, but a receiver gets it for
   /// every launch, so that a test can say at which sizes it fails.
-  void collect(std::vector<finding> found) {
+  void collect(const std::vector<finding>& found) {
     if (found.empty()) return;
     exit_state& state = exit_state::instance();
     const std::lock_guard<std::mutex> held(state.mutex);
     tools::report::finding_counts& counts = receive_ != nullptr ? received_ : state.printed;
     for (const tools::report::counted_message& each :
-         counts.add(std::move(found), *state.used.suppressions, state.used.libraries)) {
+         counts.add(found, *state.used.suppressions, state.used.libraries)) {
       if (each.is_new || receive_ != nullptr) queue({each, false});
     }
   }

@@ -124,7 +124,7 @@ class scheduler {
     const bool has_used_left_out = !all.empty() && all.back().follows_from_left_out_blocks;
     for (const finding& each : races.take_findings()) all.push_back(each);
     for (finding& each : all) add_origin(each);
-    findings_.collect(std::move(all));
+    findings_.collect(all);
     return has_used_left_out;
   }
 

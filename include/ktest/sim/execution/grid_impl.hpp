@@ -117,7 +117,8 @@ class grid::runner {
         is_rechecking = false;
       } else {
         const bool repeats = !is_asked_to_pause() && cycles_.repeats(resident_);
-        const bool is_suspect = ++quiet_rounds_ >= rounds_before_suspicion && quiet_rounds_ % 4 == 0;
+        ++quiet_rounds_;
+        const bool is_suspect = quiet_rounds_ >= rounds_before_suspicion && quiet_rounds_ % 4 == 0;
         const bool has_polled_long = seen == wait_state::polling && quiet_rounds_ >= polling_rounds_before_suspicion;
         const bool seems_to_wait = repeats || seen == wait_state::spinning || is_suspect || has_polled_long;
         // Under a seeded schedule, a loop with a warp-level sync runs one iteration per slice, so it never looks like

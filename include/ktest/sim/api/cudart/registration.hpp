@@ -10,7 +10,7 @@ namespace ktest::detail::sim::api::cudart {
 
 inline void* register_module(call& now, void* wrapper) {
   const auto added = std::make_shared<code_module>(code_module{std::make_shared<embedded_source>(wrapper)});
-  return now.host().code.add_module(added, number_of(&added->front_end_word));
+  return now.host().code.add_module(added, number_of(static_cast<void*>(&added->front_end_word)));
 }
 
 inline void end_registration(call& now, void* handle) { static_cast<void>(now.host().code.module_at(handle)); }

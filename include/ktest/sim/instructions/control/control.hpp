@@ -142,8 +142,8 @@ inline void control_grid_dependency(step& now) {
 }
 
 inline void decode_grid_dependency(decoder& form) {
-  const int waits = form.require_one_of({"launch_dependents", "wait"});
-  form.emit(control_grid_dependency).immediate = waits;
+  const bool waits = form.require_one_of({"launch_dependents", "wait"}) == 1;
+  form.emit(control_grid_dependency).immediate = waits ? 1 : 0;
 }
 
 inline constexpr instruction_entry control_instructions[] = {

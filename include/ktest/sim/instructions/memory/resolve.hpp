@@ -18,7 +18,7 @@ namespace ktest::detail::sim::instructions::memory {
 [[nodiscard]] KTEST_DETAIL_INLINE bool allows(const access_target& found, const access_kind& how, std::uint64_t address,
                                               std::uint64_t bytes) {
   return found.holds(address, bytes) && (address & (how.bytes - 1U)) == 0 && !(how.writes && found.is_read_only) &&
-         !(found.peer != 0 && how.stays_in_block);
+         (found.peer == 0 || !how.stays_in_block);
 }
 
 [[nodiscard]] KTEST_DETAIL_INLINE bool has_padding(const access_target& found) {

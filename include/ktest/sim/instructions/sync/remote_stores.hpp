@@ -29,7 +29,7 @@ inline void store_remotely(step& now) {
     const lane_access to = resolve_destination(now, lane, how.bytes, agents::completing_on(barrier_address));
     if (how.reads) to.write(0, size, combine(now.mode(), to.read(0, size), now.get_any(first_element, lane), 0, true));
     for (int element = first_element; !how.reads && element < now.instruction->operand_count; ++element)
-      to.store(static_cast<unsigned>(element - first_element) * size, size,
+      to.store(static_cast<std::uint64_t>(element - first_element) * size, size,
                {element, lane, 0, static_cast<int>(8 * size)});
     complete_bytes(now, lane, barrier_address, how.bytes, true);
   }

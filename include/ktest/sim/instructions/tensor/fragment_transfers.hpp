@@ -54,7 +54,8 @@ class fragment_transfer {
       starts[lane] = now_.get_any(address, lane) + static_cast<std::uint64_t>(now_.instruction->immediate);
     const std::uint32_t* const strides = now_.cells<std::uint32_t>(address + 1);
     const unsigned widest = std::min(line_bytes_, 16U);
-    if (((starts[0] | strides[0] * element_bytes_) & (widest - 1)) == 0) how.bytes = static_cast<std::uint8_t>(widest);
+    if (((starts[0] | std::uint64_t{strides[0]} * element_bytes_) & (widest - 1)) == 0)
+      how.bytes = static_cast<std::uint8_t>(widest);
 
     if (how.writes) exchange_elements<true>(address);
     const unsigned total = static_cast<unsigned>(count_) * warp_size * element_bytes_;
@@ -102,7 +103,8 @@ class fragment_transfer {
   /// `Part` is an element, or a register's elements if they are adjacent.
   template <bool Stores, class Part>
   void exchange_as(int registers) {
-    constexpr int parts = sizeof(cell<Part>) / sizeof(Part);
+    constexpr int part_bits = 8 * sizeof(Part);
+    constexpr int parts = 8 * sizeof(cell<Part>) / part_bits;
     for (int operand = 0, index = 0, each = held_.per_register(); operand < registers; ++operand, index += each) {
       cell<Part>* const cells = now_.cells<Part>(operand);
       if (index >= count_) {
@@ -114,8 +116,8 @@ class fragment_transfer {
 #pragma GCC unroll 4
         for (int part = 0; part < parts; ++part) {
           std::byte* const place = dense_ + of_lane_[lane] + of_index_[index + part];
-          if (Stores) write_bytes(place, static_cast<Part>(packed >> part * 8 * sizeof(Part)));
-          if (!Stores) packed |= cell<Part>{read_bytes<Part>(place)} << part * 8 * sizeof(Part);
+          if (Stores) write_bytes(place, static_cast<Part>(packed >> part * part_bits));
+          if (!Stores) packed |= cell<Part>{read_bytes<Part>(place)} << part * part_bits;
         }
         if (!Stores) cells[lane] = packed;
       }

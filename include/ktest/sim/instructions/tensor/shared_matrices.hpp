@@ -87,7 +87,8 @@ inline void read_shared_matrix(const step& now, const matrix_descriptor& matrix,
       if (resolve_lanes(now, how, addresses, rest, agents::wgmma, found))
         list_sources(found, first, strips.first_set, matrix.is_transposed(), tainted);
       for (const int lane : lanes_of{found.offsets.lanes})
-        std::memcpy(result[first + static_cast<unsigned>(lane) / 8] + lane % 8 * 4, found.bytes_of(lane), chunk_bytes);
+        std::memcpy(result[first + static_cast<unsigned>(lane) / 8] + std::ptrdiff_t{lane % 8} * 4,
+                    found.bytes_of(lane), chunk_bytes);
       rest &= ~found.offsets.lanes;
     }
   }

@@ -64,7 +64,7 @@ using std::uint32_t;
 /// Reorders a core matrix so that the first words of all 8 rows come first.
 KTEST_DETAIL_INLINE void transpose(const uint32_t* __restrict words, uint32_t (&__restrict result)[warp_size]) {
 #pragma GCC unroll 1
-  for (int row = 0; row < tile_side; ++row) {
+  for (std::ptrdiff_t row = 0; row < tile_side; ++row) {
     result[row] = words[4 * row];
     result[tile_side + row] = words[4 * row + 1];
     result[2 * tile_side + row] = words[4 * row + 2];
@@ -102,29 +102,29 @@ union alignas(32) tile {
   float sums[tile_size];
 };
 
-KTEST_DETAIL_INLINE void read_tile(const tile_product& job, int index, tile& __restrict result) {
+KTEST_DETAIL_INLINE void read_tile(const tile_product& job, std::ptrdiff_t index, tile& __restrict result) {
   if (job.c[0] == nullptr) {
     result = {};
   } else if (job.types.c == element::f16) {
     const uint32_t* const pairs = job.c[index];
-    for (int lane = 0; lane < warp_size; ++lane) {
+    for (std::ptrdiff_t lane = 0; lane < warp_size; ++lane) {
       result.sums[2 * lane] = narrow_formats::f16.widen_top(pairs[lane] << 16);
       result.sums[2 * lane + 1] = narrow_formats::f16.widen_top(pairs[lane]);
     }
   } else {
     const uint32_t* const even = job.c[2 * index];
     const uint32_t* const odd = job.c[2 * index + 1];
-    for (int lane = 0; lane < warp_size; ++lane) {
+    for (std::ptrdiff_t lane = 0; lane < warp_size; ++lane) {
       result.words[2 * lane] = even[lane];
       result.words[2 * lane + 1] = odd[lane];
     }
   }
 }
 
-KTEST_DETAIL_INLINE void write_tile(const tile_product& job, int index, const tile& result) {
+KTEST_DETAIL_INLINE void write_tile(const tile_product& job, std::ptrdiff_t index, const tile& result) {
   alignas(32) uint32_t even[warp_size];
   alignas(32) uint32_t odd[warp_size];
-  for (int lane = 0; lane < warp_size; ++lane) {
+  for (std::ptrdiff_t lane = 0; lane < warp_size; ++lane) {
     even[lane] = result.words[2 * lane];
     odd[lane] = result.words[2 * lane + 1];
   }
@@ -196,7 +196,8 @@ KTEST_DETAIL_INLINE void multiply_integers(const tile_product& job, tile* all) {
       }
       for (int k = 0; job.types.a == element::b1 && k < columns.count; ++k)
         totals[k % tile_side] += count_lanes(static_cast<uint32_t>(factors[k & -tile_side] & columns.values[k]));
-      uint32_t* const sums = all[column * job.row_strips + row / tile_side].words + row % tile_side * tile_side;
+      uint32_t* const sums =
+          all[column * job.row_strips + row / tile_side].words + std::ptrdiff_t{row % tile_side} * tile_side;
       for (int index = 0; index < tile_side; ++index) {
         const std::int64_t exact = std::int64_t{static_cast<std::int32_t>(sums[index])} + totals[index];
         sums[index] =

@@ -24,7 +24,7 @@ class observer {
     const bool is_shared = space_of(target.address) == ptx::space::shared;
     if (!is_shared && (target.home == nullptr || target.home->is_exempt || target.home->is_read_only)) return;
     const site_number site = sites_.number_of(event.now);
-    if (site >= slots_.size() / 2) slots_.resize(2 * (site + 1));
+    if (site >= slots_.size() / 2) slots_.resize(2 * (std::size_t{site} + 1));
     std::uint32_t& slot = slots_[2 * site + (is_shared ? 1 : 0)];
     if (slot == 0) slot = add_site(event, site, is_shared);
     pattern& known = patterns_[slot - 1];

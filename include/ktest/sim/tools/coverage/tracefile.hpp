@@ -59,8 +59,8 @@ inline void read_tracefile(std::string_view text, place_counts& into) {
         ++found;
         hit += count != 0 ? 1 : 0;
       }
-      const std::string kind = of_functions ? "FN" : "L";
-      text += kind + "F:" + std::to_string(found) + "\n" + kind + "H:" + std::to_string(hit) + "\n";
+      text += (of_functions ? "FNF:" : "LF:") + std::to_string(found) + "\n";
+      text += (of_functions ? "FNH:" : "LH:") + std::to_string(hit) + "\n";
     }
     text += "end_of_record\n";
   }

@@ -58,7 +58,7 @@ namespace ktest::detail::sim::tools::report {
   for (unsigned rank = 0; rank < 32; ++rank) {
     if ((waiting.awaited_blocks >> rank & 1) != 0) ranks += (ranks.empty() ? "" : ", ") + std::to_string(rank);
   }
-  const std::string own = waiting.awaited != thread_set{} ? threads_text(waiting.awaited) : "";
+  std::string own = waiting.awaited != thread_set{} ? threads_text(waiting.awaited) : "";
   if (ranks.empty()) return own;
   return own + (own.empty() ? "" : " and ") + (ranks.find(',') == std::string::npos ? "rank " : "ranks ") + ranks +
          " of the cluster";

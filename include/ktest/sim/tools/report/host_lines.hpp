@@ -90,7 +90,7 @@ class host_lines {
     std::string function;
     for (const std::string_view line : support::lines(output)) {
       if (support::starts_with(line, "0x")) {
-        frames = &user_frames_[file.bias + std::strtoull(line.data(), nullptr, 16)];
+        frames = &user_frames_[file.bias + std::strtoull(std::string(line).c_str(), nullptr, 16)];
       } else if (frames == nullptr || support::contains(line, "addr2line: ")) {
         continue;  // a warning
       } else if (function.empty()) {

@@ -40,8 +40,8 @@ namespace ktest::detail::sim::tools::report {
   const std::string& later = found.operations.front().stream;
   const std::string& earlier = found.operations.back().stream;
   const std::string synchronize = "a cudaStreamSynchronize of " + earlier;
-  const std::string either = "a cudaStreamWaitEvent in " + later + " for an event recorded in " + earlier + ", or " +
-                             synchronize + ", between the two";
+  std::string either = "a cudaStreamWaitEvent in " + later + " for an event recorded in " + earlier + ", or " +
+                       synchronize + ", between the two";
   switch (found.wait) {
     case missing_wait::by_host: return synchronize + ", or a wait for an event recorded there, between the two";
     case missing_wait::graph_edge: return "a dependency between the two nodes of the graph";

@@ -61,9 +61,8 @@ class finding_list {
     constexpr std::uint64_t host = UINT64_MAX;
     if (std::exchange(earlier.by->reported_with, host) == host || found_.size() >= most_at_once) return;
     finding& found = begin(finding_kind::data_race, home, offset);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): as if it were a return address
-    const stack_entry line =
-        instruction != 0 ? lines_.find({"", 1, {reinterpret_cast<void*>(instruction + 1)}}) : stack_entry{};
+    void* const as_return_address = reinterpret_cast<void*>(instruction + 1);  // NOLINT(performance-no-int-to-ptr)
+    const stack_entry line = instruction != 0 ? lines_.find({"", 1, {as_return_address}}) : stack_entry{};
     found.operations.push_back({"", "", "", line});
     found.accesses.push_back({{}, {}, {{line}}, action_of(how)});
     describe(found, party::of(earlier, offset));

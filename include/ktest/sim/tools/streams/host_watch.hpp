@@ -148,8 +148,8 @@ class host_watch {
   /// The C library's string functions may begin to read at an aligned address before their operand.
   [[nodiscard]] static std::uint64_t bytes_in_doubt(host_access caught) {
     Dl_info code{};
-    const bool is_in_libc = ::dladdr(reinterpret_cast<void*>(caught.instruction), &code) != 0 &&
-                            support::contains(code.dli_fname, "libc.so");  // NOLINT(performance-no-int-to-ptr)
+    const void* const instruction = reinterpret_cast<void*>(caught.instruction);  // NOLINT(performance-no-int-to-ptr)
+    const bool is_in_libc = ::dladdr(instruction, &code) != 0 && support::contains(code.dli_fname, "libc.so");
     return is_in_libc && caught.address % 16 == 0 && caught.address % shadow_page_bytes != 0
                ? 128 - caught.address % 128
                : 1;

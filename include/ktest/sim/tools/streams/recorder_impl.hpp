@@ -22,7 +22,8 @@ inline void supersede(footprint& older, const footprint& newer) {
   if (newer.how != use::write && newer.how != older.how) return;
   for (std::uint64_t common = older.lines & newer.lines; common != 0; common &= common - 1) {
     const int line = __builtin_ctzll(common);
-    if ((older.bytes[line] &= ~newer.bytes[line]) == 0) older.lines &= ~(std::uint64_t{1} << line);
+    older.bytes[line] &= ~newer.bytes[line];
+    if (older.bytes[line] == 0) older.lines &= ~(std::uint64_t{1} << line);
   }
 }
 
