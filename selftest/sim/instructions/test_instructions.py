@@ -133,6 +133,8 @@ class Forms(TestCase):
         page = (SOURCE / "docs" / "simulator-instructions.md").read_text()
         texts = re.findall(r'"(.*)"  // the form$', (PROGRAMS / "kernels.cu").read_text(), re.MULTILINE)
         tested = {name for text in texts for name in re.findall(r"(?:^|[;}] )(\w+)\.", text)}
+        # A form is one warp's work on registers. Those that need a warpgroup and shared memory have their own cases.
+        tested.update(re.findall(r"(\w+)\.mma_async", (SOURCE / "selftest/sim/hopper/product_cases.hpp").read_text()))
         for family in ["Arithmetic", "Comparison and selection", "Logic and shifts", "Bit fields", "Conversion",
                        "Video", "Matrices"]:
             section = page.split(f"## {family}\n")[1].split("## ")[0]
