@@ -92,7 +92,7 @@ template <mistake Mistake>
 __global__ void product(const __grid_constant__ CUtensorMap a, const __grid_constant__ CUtensorMap b,
                         const __grid_constant__ CUtensorMap c, int k) {
   __shared__ stage tiles[stages];
-  __shared__ alignas(128) float result[tile_m][tile_n];
+  alignas(128) __shared__ float result[tile_m][tile_n];
   __shared__ std::uint64_t is_full[stages];
   const int thread = ktest::rank();
   const int row = static_cast<int>(blockIdx.y) * tile_m, column = static_cast<int>(blockIdx.x) * tile_n;

@@ -72,6 +72,11 @@ class Streams(Case):
         self.assertIn("earlier write by fill, in non-blocking stream 1", text)
         self.assertNotIn("queued", text)
 
+    def test_without_debug_information_the_hosts_function_is_named_and_no_stub(self):
+        stripped = self.folder() / "orders"
+        self.assertEqual(run("strip", "--strip-debug", ORDERS, "-o", stripped).status, 0)
+        self.assertEqual(re.findall(r"queued in (\w+)", run(stripped, "stream_event", "buggy").err), ["hand_over"] * 2)
+
     def test_it_is_part_of_the_check_race(self):
         done = run(ORDERS, "stream_event", "buggy", env={"KTEST_SIM_CHECKS": "uninit,sync"})
         self.assertEqual((done.status, done.err), (0, "ktest-sim: these checks were off: race\n"))

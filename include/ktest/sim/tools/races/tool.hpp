@@ -141,7 +141,7 @@ class checker {
 
   void on(const events::wgmma_order& event) {
     block_history& block = history_of(*event.now.warp);
-    block.products.take(block.clocks, event);
+    block.products.take(block.clocks, event, is_strict_);
   }
 
   void on(const events::copy_group& event) {

@@ -29,7 +29,9 @@ namespace ktest::detail::sim::tools::report {
   }
   const std::size_t prefix = support::starts_with(name, "cuda") ? 4 : support::starts_with(name, "cu") ? 2 : 0;
   const bool is_api_call = prefix != 0 && name[prefix] >= 'A' && name[prefix] <= 'Z';
-  return is_api_call || name == "??" || is_library_header(frame.file) || support::ends_with(frame.file, ".stub.c");
+  const bool is_stub =
+      support::contains(frame.function, "__device_stub__") || support::ends_with(frame.file, ".stub.c");
+  return is_api_call || is_stub || name == "??" || is_library_header(frame.file);
 }
 
 class host_lines {
