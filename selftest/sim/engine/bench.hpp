@@ -11,6 +11,8 @@
 #include <ktest/sim/engine.hpp>
 #include <ktest/sim/tools/report/wording.hpp>
 
+#include "case_file.hpp"
+
 namespace sim = ktest::detail::sim;
 
 /// A finding's heading and detail.
@@ -41,6 +43,7 @@ struct bench {
   sim::allocation* out = device.memory.allocate(sim::memory_kind::device, 4096, "the first buffer");
   sim::allocation* other = device.memory.allocate(sim::memory_kind::device, 40, "the second buffer");
   std::uint64_t other_address = other->whole.address;
+  std::string other_in_case;  // see `write_case`
   sim::launch request;
   std::unique_ptr<sim::program> code;
   std::unique_ptr<sim::grid> running;
@@ -86,6 +89,7 @@ struct bench {
   }
 
   std::string run(const std::string& body, const std::string& declarations = "") {
+    if (case_folder != nullptr) write_case(module_with(body, declarations), request, *out, other_in_case);
     start({module_with(body, declarations)});
     return outcome();
   }

@@ -13,7 +13,7 @@ inline const std::string cluster_sync = "barrier.cluster.arrive; barrier.cluster
 inline const std::string find_peer = R"(
   .reg .b32 %rank, %next, %peer, %peer_word, %peer_m; .reg .pred %first;
   mov.u32 %rank, %cluster_ctarank; setp.eq.u32 %first, %rank, 0; add.u32 %next, %rank, 1;
-  rem.u32 %next, %next, %cluster_nctarank; mapa.shared::cluster.u32 %peer, s, %next;
+  mov.u32 %peer, %cluster_nctarank; rem.u32 %next, %next, %peer; mapa.shared::cluster.u32 %peer, s, %next;
   mapa.shared::cluster.u32 %peer_word, %s, %next; mapa.shared::cluster.u32 %peer_m, m, %next;)";
 
 struct cluster_bench : bench {

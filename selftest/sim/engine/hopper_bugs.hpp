@@ -20,7 +20,10 @@ struct mapped_bench : bench {
     other_address = other->whole.address;
   }
 
-  void store_map() { std::memcpy(other->whole.bytes, &map, sizeof map); }
+  void store_map() {
+    std::memcpy(other->whole.bytes, &map, sizeof map);
+    other_in_case = "words other out 64 " + std::to_string(map.last_indices[1] + 1) + " 32 4";
+  }
 
   std::string findings(const std::string& body, const std::string& declarations = "") {
     store_map();
@@ -215,6 +218,20 @@ TEST_CASE("one thread may release a stage for its warpgroup, but only after the 
   };
   for (std::uint64_t seed = 0; seed < 6; ++seed) CHECK(pipeline(finish, "", seed) == "");
   check_has(pipeline("", finish, 0), "asynchronous write after read by wgmma", "releases the buffer");
+}
+
+TEST_CASE("the wait also covers the loads of A by the other warps, but no later load and no store") {
+  const auto found = [](const std::string& before, const std::string& after, bool is_strict = false) {
+    mapped_bench gpu;
+    gpu.device.asked.wanted.strict = is_strict;
+    return gpu.findings(fill + operands + before + "wgmma.fence.sync.aligned;" + product() + commit + after + finish +
+                        "@%t0 st.shared.u32 [s+500], 0; @%t0 ld.shared.u32 %r1, [s+1012];");
+  };
+  const std::string load_a = "ld.shared.u32 %r4, [%s];";
+  CHECK(found(load_a, "") == "");
+  check_has(found(load_a, "", true), "data race");
+  check_has(found("", "ld.shared.u32 %r20, [%s];"), "data race");
+  check_has(found("st.shared.u32 [%s+512], 1;", ""), "data race");
 }
 
 TEST_CASE("the registers of a wgmma in flight may be moved, and not used") {

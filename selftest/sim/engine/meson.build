@@ -11,6 +11,9 @@ foreach name : ['engine', 'extra_tool']
     override_options: quick_options,
   )
   test(name, program, suite: 'quick', kwargs: tap)
+  if name == 'engine'
+    engine_tests = program
+  endif
 endforeach
 
 foreach name, debug : {'kernels': [], 'kernels_debug': ['-G']}

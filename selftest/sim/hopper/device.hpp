@@ -65,13 +65,16 @@ struct launch_shape {
   dim3 block{128};
   unsigned shared_bytes = 0;
   dim3 cluster{0};  // 0 for none
+  bool is_optimised = true;
 };
 
 /// The runtime must have been used before, so that there is a context.
 inline void launch(const std::string& ptx, const char* entry, const launch_shape& shape, std::vector<void*> arguments) {
   CUmodule module = nullptr;
   CUfunction kernel = nullptr;
-  SELFTEST_DRIVER(cuModuleLoadData, &module, ptx.c_str());
+  CUjit_option option = CU_JIT_OPTIMIZATION_LEVEL;
+  void* level = nullptr;
+  SELFTEST_DRIVER(cuModuleLoadDataEx, &module, ptx.c_str(), shape.is_optimised ? 0 : 1, &option, &level);
   SELFTEST_DRIVER(cuModuleGetFunction, &kernel, module, entry);
   SELFTEST_DRIVER(cuFuncSetAttribute, kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                   static_cast<int>(shape.shared_bytes));

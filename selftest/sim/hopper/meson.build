@@ -1,5 +1,5 @@
 # These run on a GPU too, where tools/test-hardware records what they print.
-hopper_programs = []
+layouts_and_replay = []
 foreach name : ['layouts', 'replay']
   objects = static_library(
     'hopper_' + name,
@@ -7,9 +7,11 @@ foreach name : ['layouts', 'replay']
     cpp_args: cuda_headers,
     override_options: quick_options,
   ).extract_all_objects(recursive: false)
-  hopper_programs += executable(name + '_sim', objects: objects, dependencies: ktest_sim_dep, link_language: 'cpp')
+  layouts_and_replay += executable(name + '_sim', objects: objects, dependencies: ktest_sim_dep, link_language: 'cpp')
   gpu_programs += executable(name, objects: objects, link_language: 'cuda', override_options: cuda_options)
 endforeach
+
+hopper_programs = layouts_and_replay + simulated_examples['hopper_product']
 
 # Its PTX is not compressed, so that the tests can take instructions out of the program.
 if cpp.has_header('cutlass/version.h')
@@ -29,6 +31,6 @@ test(
   'hopper',
   python,
   args: [harness, 'test_hopper'],
-  depends: hopper_programs + simulated_examples['hopper_product'],
+  depends: hopper_programs,
   kwargs: whole_program + {'env': hopper_env},
 )

@@ -1,10 +1,13 @@
 // Runs a launch that a file describes, and compares the memory that it leaves: replay FILE.case
 //
+//   # TEXT                                 a comment
 //   kernel FILE ENTRY                      the PTX; files are in the folder of the case
 //   grid, group, cluster X Y Z; shared N   the shape of the launch
 //   buffer NAME BEFORE [AFTER [WITHIN]]    from a file, or so many bytes of 0xEE; the file that it must then equal,
 //                                          exactly or as floats within that difference
+//   words NAME BUFFER WIDTH HEIGHT X Y     a buffer that holds a map of 32-bit words in another, with a box of X by Y
 //   pointer NAME, value NUMBER             the next argument
+//   unoptimised                            the driver's compiler must keep loads whose values are not used
 #include <cmath>
 #include <cstdio>
 #include <deque>
@@ -52,6 +55,21 @@ struct checked_buffer : hopper::buffer {
   }
 };
 
+bytes map_of_words(void* address, std::istream& numbers) {
+  cuuint64_t sizes[2] = {};
+  cuuint32_t box[2] = {};
+  numbers >> sizes[0] >> sizes[1] >> box[0] >> box[1];
+  const cuuint64_t stride = 4 * sizes[0];
+  const cuuint32_t steps[] = {1, 1};
+  CUtensorMap map{};
+  SELFTEST_DRIVER(cuTensorMapEncodeTiled, &map, CU_TENSOR_MAP_DATA_TYPE_UINT32, 2, address, sizes, &stride, box, steps,
+                  CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_L2_PROMOTION_NONE,
+                  CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  bytes content(sizeof map);
+  std::memcpy(content.data(), &map, sizeof map);
+  return content;
+}
+
 std::string run(const std::string& path) {
   const std::string folder = path.substr(0, path.rfind('/') + 1);
   std::string file, entry;
@@ -64,7 +82,12 @@ std::string run(const std::string& path) {
     std::istringstream words(line);
     std::string key, name, before, after;
     words >> key;
-    if (key == "kernel") {
+    if (key == "#") continue;
+    if (key == "unoptimised") {
+      shape.is_optimised = false;
+    } else if (key == "words" && words >> name >> before) {
+      buffers.try_emplace(name, map_of_words(buffers.at(before).address(), words));
+    } else if (key == "kernel") {
       words >> file >> entry;
     } else if (key == "grid" || key == "group" || key == "cluster") {
       dim3& extent = key == "grid" ? shape.grid : key == "group" ? shape.block : shape.cluster;

@@ -30,7 +30,7 @@ class Replaying(TestCase):
 class Hardware(Replaying):
     def test_the_simulator_gives_what_a_gpu_recorded(self):
         if not HARDWARE_RECORD.exists():
-            self.skipTest("no GPU's results are recorded: run tools/test-hardware --record-instructions on one")
+            self.skipTest("no GPU's results are recorded: run tools/test-hardware on one")
         self.expect_pass(run_record_program("replay hardware", HARDWARE_RECORD))
 
 
