@@ -127,5 +127,8 @@ CASE(advice_tensor_map) {
   EXPECT(std::memcmp(maps, maps + 1, sizeof *maps) == 0);
   FAILS(INVALID_VALUE, cuTensorMapReplaceAddress(maps, first + 8));
   FAILS(INVALID_VALUE, encode(maps, first, 64));
-  FAILS(INVALID_VALUE, encode(reinterpret_cast<char*>(maps) + 8, first, 32));
+  FAILS(INVALID_VALUE, encode(nullptr, first, 32));
+  alignas(64) char misaligned[16 + sizeof *maps];
+  MUST(encode(misaligned + 16, first + 16, 32));
+  EXPECT(std::memcmp(misaligned + 16, maps, sizeof *maps) == 0);
 }

@@ -86,7 +86,7 @@ class Calls(Driver):
         self.assertIn("cuModuleLoadDataEx cannot load the PTX: ptxas refuses it: line 4",
                       self.said(0, CALLS, "advice_refused_ptx"))
         self.assertRegex(self.said(0, CALLS, "advice_tensor_map"),
-                         r"(?s)ReplaceAddress refuses .* of 16 bytes.*no longer than the swizzle.*multiple of 64")
+                         r"(?s)ReplaceAddress refuses .* of 16 bytes.*no longer than the swizzle")
 
     def test_the_end_of_the_last_context_releases_everything(self):
         leak = {"KTEST_SIM_CHECKS": "all,leak"}

@@ -25,6 +25,7 @@ struct box {
   std::size_t tile = 0;  // its offset in shared memory
   bool fills_with_nan = false;
   bool is_built_in_kernel = false;
+  std::size_t host_offset = 0;  // of the map while it is encoded, from a multiple of 128
 
   static constexpr std::size_t shared_bytes = 4096;
 
@@ -36,11 +37,14 @@ struct box {
   }
 
   [[nodiscard]] CUtensorMap map_of(const buffer& tensor) const {
-    CUtensorMap map{};
-    SELFTEST_DRIVER(cuTensorMapEncodeTiled, &map, type, static_cast<cuuint32_t>(sizes.size()), tensor.address(),
-                    sizes.data(), strides().data(), sides.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
+    alignas(128) char room[2 * sizeof(CUtensorMap)] = {};
+    SELFTEST_DRIVER(cuTensorMapEncodeTiled, reinterpret_cast<CUtensorMap*>(room + host_offset), type,
+                    static_cast<cuuint32_t>(sizes.size()), tensor.address(), sizes.data(), strides().data(),
+                    sides.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
                     static_cast<CUtensorMapSwizzle>(swizzle_mode), CU_TENSOR_MAP_L2_PROMOTION_NONE,
                     static_cast<CUtensorMapFloatOOBfill>(fills_with_nan));
+    CUtensorMap map{};
+    std::memcpy(&map, room + host_offset, sizeof map);
     return map;
   }
 
@@ -235,6 +239,7 @@ inline void add_box_cases(std::vector<layout_case>& all) {
   add_load("tf32", {CU_TENSOR_MAP_DATA_TYPE_TFLOAT32, 4, {30, 8}, {32, 8}, {0, 0}});
   add_load("multicast", {u16, 2, {100, 20}, {64, 16}, {48, 8}, 3}, 2);
   add_load("replaced_fields", {u16, 2, {40, 9, 4}, {32, 6, 2}, {16, 5, 1}, 2, {1, 2, 1}, 0, false, true});
+  add_load("map_misaligned_on_host", {u16, 2, {100, 20}, {32, 4}, {0, 0}, 0, {1, 1}, 0, false, false, 16});
   add_reductions(all);
 }
 

@@ -17,13 +17,10 @@ inline void require_rules(call& now, const char* broken_rule) {
   throw api_error(error::invalid_value);
 }
 
+/// NVIDIA documents an alignment of 64 bytes, which its own Python bindings do not keep.
 inline void require_place_for_map(call& now, const void* map) {
   require(now.model().architecture >= 90, CUDA_ERROR_NOT_SUPPORTED);
   require(map != nullptr);
-  if (number_of(map) % memory::tensor_map::alignment == 0) return;
-  require_rules(now,
-                "its own address must be a multiple of 64. Without optimisation, g++ may misalign a map that a "
-                "function returns to an assignment");
 }
 
 inline void encode_tiled_map(call& now, void* result, unsigned data_type, unsigned rank, void* first,
