@@ -1,6 +1,6 @@
 // The tutorial's program: a matrix transpose in four steps. Three of its tests are there to fail.
+// NOLINTBEGIN(bugprone-narrowing-conversions,bugprone-implicit-widening-*): indices are ints, as in most kernels
 #include <ktest/tensor.hpp>
-
 #include <vector>
 
 constexpr int tile_size = 32;
@@ -75,3 +75,4 @@ KTEST_EXPECT_PTX("its code", (transpose<true, 1>), ktest::no_spills(), ktest::mi
   CHECK: bar.sync
   CHECK: ld.shared
 )");
+// NOLINTEND(bugprone-narrowing-conversions,bugprone-implicit-widening-*)

@@ -131,6 +131,13 @@ need_cutlass() {
   export CPLUS_INCLUDE_PATH=$toolchain/cutlass/include${CPLUS_INCLUDE_PATH:+:$CPLUS_INCLUDE_PATH}
 }
 
+# Before version 22 it also checks the system's headers, which takes four times as long.
+# CUDA 12.9 is the newest that it supports.
+need_clang_tidy() {
+  # shellcheck disable=SC2046 # a list of packages
+  from_conda clang-tidy clang-tools=22.1 clang-22 $(cuda_packages 12.9) cuda-nvrtc-dev cuda-driver-dev libcurand-dev
+}
+
 need_googletest() { need GoogleTest libgtest-dev "" has_header gtest/gtest.h; }
 
 has_cmake() { has_version 3.25 "$(cmake --version 2>/dev/null | sed -n 's/^cmake version //p')"; }

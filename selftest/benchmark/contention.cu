@@ -98,8 +98,10 @@ int main(int count, char** words) {
     void* arguments[] = {static_cast<void*>(&memory)};
     const std::clock_t start = std::clock();
     const dim3 blocks(static_cast<unsigned>(std::atoi(words[2])));
-    const cudaError_t launched = kernel == grid_sync ? cudaLaunchCooperativeKernel(kernel, blocks, threads, arguments)
-                                                     : cudaLaunchKernel(kernel, blocks, threads, arguments);
+    const void* const entry = reinterpret_cast<const void*>(kernel);
+    const cudaError_t launched = kernel == grid_sync
+                                     ? cudaLaunchCooperativeKernel(entry, blocks, threads, arguments, 0, nullptr)
+                                     : cudaLaunchKernel(entry, blocks, threads, arguments, 0, nullptr);
     if (launched != cudaSuccess || cudaDeviceSynchronize() != cudaSuccess) return 1;
     std::printf("%f\n", static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
     return 0;

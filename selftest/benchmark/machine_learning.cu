@@ -7,6 +7,7 @@
 
 #include "timing.cuh"
 
+// NOLINTBEGIN(bugprone-implicit-widening-*): the kernels have 32-bit indices, as real ones do
 namespace {
 
 // ---- One instruction alone, so that nothing else hides its cost
@@ -118,7 +119,7 @@ __device__ void load_tile(shared_tile& to, const half* from) {
 template <bool Transposes>
 __device__ void load_fragment(unsigned (&to)[4], const shared_tile& from, unsigned row, unsigned column) {
   const half* const own = &from[row + threadIdx.x % 16][column + threadIdx.x % 32 / 16 * 8];
-  if (Transposes) {
+  if (Transposes) {  // NOLINT(bugprone-branch-clone): it does not compare the assembly
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.b16 {%0, %1, %2, %3}, [%4];"
                  : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
                  : "l"(own));
@@ -232,6 +233,7 @@ void time_attention() {
 }
 
 }  // namespace
+// NOLINTEND(bugprone-implicit-widening-*)
 
 int main(int count, char** words) {
   const std::string name = count == 2 ? words[1] : "";

@@ -21,7 +21,7 @@ int main(int, char** arguments) {
 
   for (int index = 0; index < launches; ++index) {
     const int own = index % stream_count;
-    bump<<<1, 32, 0, streams[own]>>>(words + 32 * own);
+    bump<<<1, 32, 0, streams[own]>>>(words + std::ptrdiff_t{32} * own);
     if (index % 7 != 0) continue;
     cudaEventRecord(event, streams[own]);
     cudaStreamWaitEvent(streams[(own + 1) % stream_count], event);
@@ -29,6 +29,6 @@ int main(int, char** arguments) {
 
   int last = 0;
   cudaDeviceSynchronize();
-  cudaMemcpy(&last, words + stream_count * 32 - 1, sizeof last, cudaMemcpyDefault);
+  cudaMemcpy(&last, &words[stream_count * 32 - 1], sizeof last, cudaMemcpyDefault);
   return last == launches / stream_count ? 0 : 1;
 }

@@ -16,9 +16,8 @@ KTEST_HOST_TEMPLATE("agrees with CUDA on fp8", T, fp8_types) {
   }
   KTEST_CHECK_RANGE(ktest::buffer<T>(all), widened);
 
-  std::vector<T> rounded;
   const std::vector<float> values = ktest::normal<float>(2000, 0, 200);
-  for (const float each : values) rounded.emplace_back(each);
+  const std::vector<T> rounded(values.begin(), values.end());
   KTEST_CHECK_RANGE(rounded, values, ktest::bitwise());
   KTEST_CHECK_RANGE(rounded, values, ktest::approx());
   for (const T each : ktest::uniform<T>(500, -1, 1)) KTEST_REQUIRE((float(each) >= -1 && float(each) < 1));

@@ -10,7 +10,7 @@
 template <class T>
 __global__ void read_shared(T* out, int stride) {
   __shared__ T tile[32 * 33];
-  for (int i = threadIdx.x; i < 32 * 33; i += 32) tile[i] = T{};
+  for (unsigned i = threadIdx.x; i < 32 * 33; i += 32) tile[i] = T{};
   __syncwarp();
   out[threadIdx.x] = tile[threadIdx.x * stride];  // the strided read of shared memory
 }
@@ -47,7 +47,7 @@ KTEST_HOST("an option lasts for its sweep") {
 
 __global__ void copy_asynchronously(const float4* in, int stride) {
   __shared__ float4 tile[64];
-  __pipeline_memcpy_async(&tile[threadIdx.x * stride], &in[threadIdx.x * 2], sizeof *in);
+  __pipeline_memcpy_async(&tile[size_t{threadIdx.x} * stride], &in[size_t{threadIdx.x} * 2], sizeof *in);
   __pipeline_commit();
   __pipeline_wait_prior(0);
 }

@@ -47,7 +47,7 @@ inline constexpr int results_for_each = 16;
 
 template <void (*Forms)(triple, comparison)>
 __global__ void apply(const triple* operands, unsigned* actual, unsigned* expected) {
-  const unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;
+  const size_t thread = blockIdx.x * blockDim.x + threadIdx.x;
   Forms(operands[thread], {actual + thread * results_for_each, expected + thread * results_for_each});
 }
 

@@ -32,7 +32,8 @@ __host__ __device__ inline void convert(float2 pair, unsigned bits, unsigned* ou
 __host__ __device__ inline unsigned bits_for(std::size_t index) { return (index & 0xFF) | (index * 37 & 0xFF) << 8; }
 
 __global__ void convert_all(const float* values, unsigned* results) {
-  convert({values[blockIdx.x], values[blockIdx.x + 1]}, bits_for(blockIdx.x), results + blockIdx.x * conversion_count);
+  convert({values[blockIdx.x], values[blockIdx.x + 1]}, bits_for(blockIdx.x),
+          results + size_t{blockIdx.x} * conversion_count);
 }
 
 KTEST_EXPECT_PTX("the toolkit converts by instructions", convert_all, ktest::has("cvt.rn.satfinite.e2m1x2.f32"),

@@ -16,9 +16,9 @@ inline std::map<std::string, void (*)()>& cases() {
   return all;
 }
 
-#define CASE(name)                                                   \
-  inline void name();                                                \
-  inline const bool has_##name = (cases()[#name] = name) != nullptr; \
+#define CASE(name)                                                     \
+  inline void name();                                                  \
+  inline const bool has_##name = (cases()[#name] = (name)) != nullptr; \
   inline void name()
 
 inline void expect(long actual, long wanted, const char* file, int line) {

@@ -85,7 +85,7 @@ TEST_CASE("a neighbour's shared memory may be accessed only once that is known t
 TEST_CASE("a block must outlive the accesses to its shared memory, whichever ran first") {
   const std::string heading = "data race: read in the shared memory of a group that may have exited";
   for (const char* const reader : {"@%first ", "@!%first "}) {
-    const std::string body = "st.shared.u32 [%s], 1;" + cluster_sync + reader + load_from_peer + "#";
+    const std::string body = ("st.shared.u32 [%s], 1;" + cluster_sync).append(reader).append(load_from_peer) + "#";
     check_cured_by(body, cluster_sync, heading, "after this access and before that group exits");
     CHECK(in_clusters(with(body, relaxed_sync)) == "");
     check_has(in_clusters(with(body, "barrier.cluster.arrive;")), heading);

@@ -66,7 +66,7 @@ TEST_CASE("a bulk copy of what plain stores wrote needs a proxy fence between th
     CHECK(found(write + proxy_fence + "bar.sync 0;") == "");
     CHECK(found(write + "bar.sync 0; @%t0 fence.proxy.async;") == "");
     check_has(found(proxy_fence + write + "bar.sync 0;"), "fence.proxy.async");
-    check_has(found(write + "@%t0 " + proxy_fence + "bar.sync 0;"), "fence.proxy.async");
+    check_has(found((write + "@%t0 ").append(proxy_fence) + "bar.sync 0;"), "fence.proxy.async");
     check_has(found(write + "fence.proxy.async.global; bar.sync 0;"), "fence.proxy.async");
     check_has(found(write + "fence.acq_rel.gpu; bar.sync 0;"), "fence.proxy.async");
     check_has(found(write + proxy_fence), "missing: a __syncthreads");

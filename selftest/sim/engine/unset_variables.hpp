@@ -65,7 +65,7 @@ TEST_CASE("fresh registers and memory read as a NaN in every type of 16 bits or 
     CAPTURE(place);
     bench gpu;
     sim::note_fresh(gpu.device, *gpu.other);
-    CHECK(gpu.results(1, ".local .b64 l;" + place + test,
+    CHECK(gpu.results(1, (".local .b64 l;" + place).append(test),
                       ".shared .b64 s; .extern .func (.param .b64 p) malloc(.param .b64 n);") == words{1});
   }
   CHECK(bench().results(1, "cvta.global.u64 %rd9, v;" + test, ".global .b64 v;") == words{0});

@@ -57,7 +57,7 @@ class product_source {
   word next() { return random_(); }
   int below(int bound) { return static_cast<int>(next() % bound); }
 
-  std::mt19937_64 random_{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same in every run
+  std::mt19937_64 random_{1};
 };
 
 }  // namespace instructions

@@ -161,7 +161,7 @@ KTEST_HOST("a cluster must fit the device, the grid and the kernel's attributes"
 KTEST_HOST("a graph's kernel node keeps its cluster when its parameters change") {
   ktest::buffer<unsigned> size(1);
   unsigned* result = size.data();
-  void* arguments[] = {&result};
+  void* arguments[] = {static_cast<void*>(&result)};
   cudaKernelNodeParams parameters{reinterpret_cast<void*>(tell_cluster_size), 2, 1, 0, arguments, nullptr};
   cudaGraph_t graph = nullptr;
   cudaGraphNode_t node = nullptr;

@@ -8,9 +8,9 @@
 
 inline std::map<std::string, void (*)(bool)> cases;
 
-#define CASE(name)                                          \
-  void name(bool);                                          \
-  const bool has_##name = (cases[#name] = name) != nullptr; \
+#define CASE(name)                                            \
+  void name(bool);                                            \
+  const bool has_##name = (cases[#name] = (name)) != nullptr; \
   void name([[maybe_unused]] bool mended)
 
 inline void expect(bool holds, const char* what) {

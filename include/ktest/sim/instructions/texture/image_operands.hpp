@@ -36,7 +36,7 @@ inline void take_geometry(decoder& form) {
   const auto place = static_cast<std::size_t>(index);
   const bool is_vector = given.what == ptx::operand::kind::vector;
   if (place >= (is_vector ? given.parts.size() : 1)) decoder::refuse("a vector has too few elements");
-  return is_vector ? given.parts[place] : given;
+  return is_vector ? given.parts[place] : given;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 
 /// Binds x, y and z. Those that the geometry has are the vector's elements from `first` on.
