@@ -87,7 +87,7 @@ class Views(TestCase):
         root = self.toolkit(ptxas=f'echo "$1" >> {log}; exec "{shutil.which("ptxas")}" "$@"')
         results = results_of(VIEWS, *OWN_KERNELS, f"--cuda-path={root}", "--jobs=3")
         self.expect(results["budgets that hold"], "passed")
-        self.assertCountEqual(log.read_text().split(), ["-arch=sm_80", "-arch=sm_90", "-arch=sm_90a"])  # one is a source
+        self.assertCountEqual(log.read_text().split(), ["-arch=sm_80", "-arch=sm_90", "-arch=sm_90a"])
 
 
 class FurtherArchitectures(TestCase):
