@@ -164,7 +164,7 @@ int measure(const request& asked, const workload<T>& work) {
 
 }  // namespace
 
-int main(int count, char** words) {
+int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): its message is printed
   require(count >= 5 && std::atoi(words[3]) > 0 && std::atoi(words[4]) > 0, "reading the arguments");
   const request asked{words[1], words[2], std::atoi(words[4]), count > 5 ? words[5] : ""};
   // At a scale of 1, each takes Oclgrind some seconds.

@@ -68,6 +68,7 @@ void compare_forms() {
   }()
 
 __device__ void packed_forms(triple x, comparison same) {
+#ifndef __clang__  // which lacks these intrinsics
   const float2 one{x.a, x.b}, two{x.b, x.c}, three{x.c, x.a};
   same(__fadd2_rn(one, two), __fadd_rn(x.a, x.b), __fadd_rn(x.b, x.c));
   same(__fadd2_rd(one, two), __fadd_rd(x.a, x.b), __fadd_rd(x.b, x.c));
@@ -75,6 +76,7 @@ __device__ void packed_forms(triple x, comparison same) {
   same(__fmul2_ru(one, two), __fmul_ru(x.a, x.b), __fmul_ru(x.b, x.c));
   same(__ffma2_rn(one, two, three), __fmaf_rn(x.a, x.b, x.c), __fmaf_rn(x.b, x.c, x.a));
   same(__ffma2_rz(one, two, three), __fmaf_rz(x.a, x.b, x.c), __fmaf_rz(x.b, x.c, x.a));
+#endif
   same(F32("{ .reg .b64 p, q; mov.b64 p, {%2, %1}; mov.b64 q, {%1, %2}; sub.ftz.f32x2 p, p, q; mov.b64 {_, %0}, p; }",
            "f"(x.a), "f"(x.b)),
        F32("sub.ftz.f32 %0, %1, %2;", "f"(x.a), "f"(x.b)));

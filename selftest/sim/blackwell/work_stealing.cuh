@@ -4,10 +4,12 @@
 #include <cooperative_groups.h>
 
 #include <cuda/ptx>
-#include <cuda/work_stealing>
 #include <vector>
 
 #include <ktest/ktest.hpp>
+
+#if __has_include(<cuda/work_stealing>)  // since CUDA 13
+#include <cuda/work_stealing>
 
 __global__ void visit_blocks(int* visits) {
   cuda::for_each_canceled_block<1>([=](dim3 block) { atomicAdd(visits + block.x, 1); });
@@ -18,6 +20,7 @@ KTEST_HOST("cuda::for_each_canceled_block visits each block once") {
   ktest::launch(visit_blocks, {5, 64}, visits);
   KTEST_CHECK_RANGE(visits, std::vector<int>(5, 64));
 }
+#endif
 
 /// The grid is one cluster, so there is nothing to cancel.
 __global__ void __cluster_dims__(2) ask_for_all(int* has_canceled) {

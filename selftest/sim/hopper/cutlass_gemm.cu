@@ -6,7 +6,7 @@
 #include "../../benchmark/timing.cuh"
 #include "cutlass_gemm.cuh"
 
-int main(int count, char** words) {
+int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): its message is printed
   const int n = count > 1 ? std::atoi(words[1]) : 0;
   require(n > 0, "reading the arguments");
   const std::vector<float> a = normal_values(n * n, 1), b = normal_values(n * n, 2);
