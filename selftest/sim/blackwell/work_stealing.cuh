@@ -1,8 +1,6 @@
 // Cluster launch control. However many requests succeed, each block's work is done once.
 #pragma once
 
-#include <cooperative_groups.h>
-
 #include <cuda/ptx>
 #include <vector>
 
@@ -22,6 +20,8 @@ KTEST_HOST("cuda::for_each_canceled_block visits each block once") {
 }
 #endif
 
+__device__ void sync_cluster() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"); }
+
 /// The grid is one cluster, so there is nothing to cancel.
 __global__ void __cluster_dims__(2) ask_for_all(int* has_canceled) {
   namespace ptx = cuda::ptx;
@@ -29,11 +29,11 @@ __global__ void __cluster_dims__(2) ask_for_all(int* has_canceled) {
   __shared__ std::uint64_t arrived;
   ptx::mbarrier_init(&arrived, 1);
   ptx::mbarrier_arrive_expect_tx(ptx::sem_release, ptx::scope_cluster, ptx::space_shared, &arrived, sizeof answer);
-  cooperative_groups::this_cluster().sync();
+  sync_cluster();
   if (blockIdx.x == 0) ptx::clusterlaunchcontrol_try_cancel_multicast(&answer, &arrived);
   while (!ptx::mbarrier_try_wait_parity(ptx::sem_acquire, ptx::scope_cluster, &arrived, 0)) continue;
   has_canceled[blockIdx.x] = ptx::clusterlaunchcontrol_query_cancel_is_canceled(answer);
-  cooperative_groups::this_cluster().sync();
+  sync_cluster();
 }
 
 KTEST_HOST("a multicast request is answered in each block of the cluster") {
