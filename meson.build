@@ -68,7 +68,30 @@ ktest_main_dep = declare_dependency(link_with: ktest_main, dependencies: ktest_d
 meson.override_dependency('ktest', ktest_dep)
 meson.override_dependency('ktest-main', ktest_main_dep)
 
-# The simulator needs the headers of the toolkit that compiles the tests, and only nvcc knows where they are.
+# Meson knows no HIP. So its compiler is a generator of objects, which an ordinary executable links to HIP's runtime.
+rocm_path = run_command('sh', '-c', 'echo "$ROCM_PATH"', check: true).stdout().strip()
+hip_compilers = []
+foreach folder : (rocm_path != '' ? [rocm_path / 'bin', rocm_path / 'llvm/bin'] : []) + ['', '/opt/rocm/bin']
+  hip_compilers += [folder / 'hipcc', folder / 'amdclang++']
+endforeach
+hipcc = find_program(hip_compilers, required: get_option('hip'))
+has_hip = hipcc.found()
+if has_hip
+  rocm = rocm_path != '' ? rocm_path : fs.parent(fs.parent(hipcc.full_path()))
+  # Where there is an nvcc but no plain clang++, hipcc would hand its work to nvcc.
+  env = find_program('env')
+  hipcc_for_amd = ['HIP_PLATFORM=amd'] + (rocm_path != '' ? ['ROCM_PATH=' + rocm_path] : []) + [hipcc.full_path()]
+  if fs.name(hipcc.full_path()) == 'amdclang++'
+    hipcc_for_amd += '-O3'  # which is hipcc's default
+  endif
+  # amdclang++ may lie in ROCm's llvm/bin or lib/llvm/bin.
+  folders = [rocm / 'lib', fs.parent(rocm) / 'lib', fs.parent(rocm), '/opt/rocm/lib']
+  hip_runtime = cpp.find_library('amdhip64', dirs: folders, required: get_option('hip'))
+  has_hip = hip_runtime.found()
+endif
+
+# Each of the simulator's front ends needs its runtime's headers. Only nvcc knows where those of its toolkit are.
+sim_headers = {}
 if has_cuda
   nvcc = meson.get_compiler('cuda').cmd_array()
   nvcc_plan = run_command(nvcc, '--dryrun', '-c', '-x', 'cu', '/dev/null', check: false).stderr()
@@ -78,15 +101,26 @@ if has_cuda
       cuda_headers += ['-isystem', piece.substring(2)]
     endif
   endforeach
+  sim_headers += {'engine': [], 'sim': cuda_headers}
+endif
+if has_hip
+  hip_headers = []
+  foreach folder : [rocm, fs.parent(rocm), fs.parent(fs.parent(rocm)), '/opt/rocm']
+    hip_headers += fs.is_dir(folder / 'include/hip') ? ['-idirafter', folder / 'include'] : []
+  endforeach
+  sim_headers += {'engine': [], 'sim-hip': hip_headers}
+endif
 
-  # The hot parts come first, so that the linker keeps the optimised copy of an inline function.
-  sim_objects = []
-  foreach kind, level : {'hot': '2', 'cold': '0'}
-    if parts['sim'][kind] != []
-      sim_objects += static_library(
-        'ktest-sim-' + kind,
-        parts['sim'][kind],
-        cpp_args: cuda_headers + ['-ffp-contract=off'],
+# The hot parts come first, so that the linker keeps the optimised copy of an inline function.
+sim_objects = []
+sim_hip_objects = []
+foreach kind, level : {'hot': '2', 'cold': '0'}
+  foreach name, headers : sim_headers
+    if parts[name][kind] != []
+      objects = static_library(
+        'ktest-@0@-@1@'.format(name, kind),
+        parts[name][kind],
+        cpp_args: headers + ['-ffp-contract=off'],
         include_directories: 'include',
         dependencies: system_deps,
         override_options: part_options + ['optimization=' + level],
@@ -94,8 +128,13 @@ if has_cuda
         pic: true,
         build_by_default: false,
       ).extract_all_objects(recursive: false)
+      sim_objects += name != 'sim-hip' ? [objects] : []
+      sim_hip_objects += name != 'sim' ? [objects] : []
     endif
   endforeach
+endforeach
+
+if has_cuda
   # One object, since against an archive NVIDIA's runtime might win.
   ktest_sim_object = custom_target(
     input: sim_objects,
@@ -120,36 +159,18 @@ if has_cuda
   meson.override_dependency('ktest-sim', ktest_sim_dep)
 endif
 
-# Meson knows no HIP. So its compiler is a generator of objects, which an ordinary executable links to HIP's runtime.
-rocm_path = run_command('sh', '-c', 'echo "$ROCM_PATH"', check: true).stdout().strip()
-hip_compilers = []
-foreach folder : (rocm_path != '' ? [rocm_path / 'bin', rocm_path / 'llvm/bin'] : []) + ['', '/opt/rocm/bin']
-  hip_compilers += [folder / 'hipcc', folder / 'amdclang++']
-endforeach
-hipcc = find_program(hip_compilers, required: get_option('hip'))
-has_hip = hipcc.found()
-if has_hip
-  rocm = rocm_path != '' ? rocm_path : fs.parent(fs.parent(hipcc.full_path()))
-  # Where there is an nvcc but no plain clang++, hipcc would hand its work to nvcc.
-  env = find_program('env')
-  hipcc_for_amd = ['HIP_PLATFORM=amd'] + (rocm_path != '' ? ['ROCM_PATH=' + rocm_path] : []) + [hipcc.full_path()]
-  if fs.name(hipcc.full_path()) == 'amdclang++'
-    hipcc_for_amd += '-O3'  # which is hipcc's default
-  endif
-  # amdclang++ may lie in ROCm's llvm/bin or lib/llvm/bin.
-  folders = [rocm / 'lib', fs.parent(rocm) / 'lib', fs.parent(rocm), '/opt/rocm/lib']
-  hip_runtime = cpp.find_library('amdhip64', dirs: folders, required: get_option('hip'))
-  has_hip = hip_runtime.found()
-endif
 if has_hip
   if get_option('hip_arch') == []
     error('hip_arch must name at least one architecture, such as gfx90a')
   endif
+  hip_sim_flags = ['-Xarch_device', '-Wp,-fembed-bitcode=all', '-gline-tables-only']
   # A generator inherits no flags.
   hip_flags = ['-x', 'hip', '-std=c++17', '-fPIC', '-MD', '-MF', '@DEPFILE@']
   foreach folder : [meson.current_source_dir() / 'include'] + doctest_folders
     hip_flags += '-I' + folder
   endforeach
+  # The simulator runs the embedded bitcode, and names source lines by the line tables. Neither changes the machine code.
+  hip_flags += hip_sim_flags
   hip_targets = []
   foreach name : get_option('hip_arch')
     hip_targets += '--offload-arch=' + name
@@ -163,6 +184,20 @@ if has_hip
   )
   ktest_hip_dep = declare_dependency(dependencies: [ktest_main_dep, hip_runtime])
   meson.override_dependency('ktest-hip', ktest_hip_dep)
+
+  # A shared library, as HIP's runtime is.
+  ktest_sim_hip = shared_library(
+    'ktest-sim-hip',
+    objects: sim_hip_objects,
+    dependencies: system_deps,
+    link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'src/sim_hip.map', '-Wl,-z,nodelete'],
+    link_depends: 'src/sim_hip.map',
+    link_language: 'cpp',
+    build_by_default: installs,
+    install: installs,
+  )
+  ktest_sim_hip_dep = declare_dependency(link_with: ktest_sim_hip)
+  meson.override_dependency('ktest-sim-hip', ktest_sim_hip_dep)
 endif
 
 if installs
@@ -186,9 +221,10 @@ tap = {'args': ['--reporters=tap'], 'protocol': 'tap', 'timeout': 600}
 
 hip_warnings = ['-Wall', '-Wextra', '-Wpedantic'] + (get_option('werror') ? ['-Werror'] : [])
 hip_program = has_hip ? {'dependencies': ktest_hip_dep, 'link_language': 'cpp'} : {}
+has_rocprim = has_hip and cpp.has_header('rocprim/rocprim_version.hpp', args: hip_headers)
 
 gpu_programs = []
-hip_examples = {}
+hip_examples = []
 if get_option('examples')
   subdir('examples')
 endif

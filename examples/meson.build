@@ -89,10 +89,7 @@ endif
 
 # The portable ones once more, from the same files, and those for AMD alone.
 if has_hip
-  sources = ['groups.cu', 'streams.cu', 'sampled_images.cu', 'waves.hip']
-  if cpp.has_header('rocprim/rocprim_version.hpp', args: '-I' + rocm / 'include')
-    sources += 'block_scan.hip'
-  endif
+  sources = ['groups.cu', 'streams.cu', 'sampled_images.cu', 'waves.hip'] + (has_rocprim ? ['block_scan.hip'] : [])
   foreach source : sources
     name = fs.stem(source) + '_hip'
     program = executable(name, hip.process(source, extra_args: hip_warnings), kwargs: hip_program)
@@ -100,6 +97,6 @@ if has_hip
       arguments = tap['args'] + ['--test-case-exclude=*one tex instruction']  # which reads PTX
       test(name, program, suite: ['examples', 'amd'], kwargs: tap + {'args': arguments})
     endif
-    hip_examples += {fs.stem(source): {'program': program, 'source': files(source)}}
+    hip_examples += program
   endforeach
 endif

@@ -4,9 +4,9 @@ libdir = get_option('libdir')
 datadir = get_option('datadir')
 
 install_subdir('../include/ktest', install_dir: includedir)
-install_data('../src/main.cpp', '../src/sim.cpp', install_dir: datadir / 'ktest')
+install_data('../src/main.cpp', '../src/sim.cpp', '../src/sim_hip.cpp', '../src/sim_hip.map', install_dir: datadir / 'ktest')
 install_subdir('../src/parts', install_dir: datadir / 'ktest', exclude_files: [
-  'meson.build', 'runner/meson.build', 'codegen/meson.build', 'engine/meson.build', 'device/meson.build',
+  'meson.build', 'runner/meson.build', 'codegen/meson.build', 'engine/meson.build', 'device/meson.build', 'hip/meson.build',
 ])
 install_data('track-cuda-headers', install_dir: datadir / 'ktest', install_mode: 'rwxr-xr-x')
 install_data('../LICENSE', install_dir: datadir / 'licenses/ktest')
@@ -44,6 +44,14 @@ if has_cuda
     variables: pc_variables + {'driver_dir': '${libdir}/ktest-sim'},
   )
 endif
+if has_hip
+  pkgconfig.generate(
+    name: 'ktest-sim-hip',
+    description: 'Tests for GPU kernels: the simulator, in the place of HIP\'s runtime',
+    libraries: ['-L${libdir}', '-lktest-sim-hip'],
+    variables: {'hip_flags': ' '.join(hip_sim_flags)},
+  )
+endif
 
 doctest_version = []
 foreach part : ['MAJOR', 'MINOR', 'PATCH']
@@ -68,6 +76,7 @@ facts = {
   'doctest_copy': doctest_copy,
   'doctest_version': '.'.join(doctest_version),
   'cuda_version': has_cuda ? meson.get_compiler('cuda').version().split('.')[0] : '',
+  'hip_version': has_hip ? cpp.get_define('HIP_VERSION_MAJOR', prefix: '#include <hip/hip_version.h>', args: hip_headers) : '',
 }
 foreach name : ['ktestConfig.cmake', 'ktestConfigVersion.cmake']
   configure_file(input: name + '.in', output: name, configuration: facts, install_dir: cmake_folder)

@@ -7,6 +7,12 @@ __global__ void scale(float a, float4* values) {
 
 KTEST_DEVICE("a wave has 32 lanes or 64") { KTEST_CHECK((ktest::warp_size() == 32 || ktest::warp_size() == 64)); }
 
+KTEST_HOST("scale scales") {
+  ktest::buffer<float4> values(100, make_float4(1, 2, 3, 4));
+  ktest::launch(scale, {1, 100}, 2.0F, values);
+  KTEST_CHECK(values.to_host()[99].w == 8);
+}
+
 // clang-format off
 KTEST_EXPECT_AMDGCN("scale moves 16 bytes at a time", scale, R"(
   CHECK: global_load_{{dwordx4|b128}}

@@ -27,6 +27,7 @@ BENCHMARKS = {
     "simulator": simulation.simulator,
     "ml": simulation.machine_learning,
     "cutlass": simulation.cutlass,
+    "hip": simulation.hip,
     "threads": simulation.threads,
     "contention": simulation.contention,
     "growth": simulation.growth,

@@ -11,11 +11,22 @@
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
-#include <cub/device/device_radix_sort.cuh>
 #include <fstream>
 #include <iterator>
 #include <string>
 #include <vector>
+
+#ifdef __HIP__  // for which the engine `cuda` is HIP's simulator, and there is no sort
+#include <hip/hip_runtime.h>
+#define cudaDeviceSynchronize hipDeviceSynchronize
+#define cudaFree (void)hipFree
+#define cudaMalloc hipMalloc
+#define cudaMemcpy (void)hipMemcpy
+#define cudaMemcpyDefault hipMemcpyDefault
+#define cudaSuccess hipSuccess
+#else
+#include <cub/device/device_radix_sort.cuh>
+#endif
 
 #include "workloads.cuh"
 
@@ -71,8 +82,10 @@ void run_on_simulator(const workload<T>& work, operands<T>& data, samples& taken
   }
   void* scratch = nullptr;
   const auto sort = [&] {
+#ifndef __HIP__
     cub::DeviceRadixSort::SortKeys(scratch, taken.scratch_bytes, reinterpret_cast<const unsigned*>(buffers[0]),
                                    reinterpret_cast<unsigned*>(buffers[2]), work.n);
+#endif
   };
   if (work.on_device == nullptr) {
     sort();

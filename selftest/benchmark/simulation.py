@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from measuring import HERE, NVCC, SOURCE, build_simulator, measure, medians
+from measuring import CXX, HERE, HIPCC, NVCC, SOURCE, build_runner, build_simulator, measure, medians
 
 KERNELS = ["saxpy", "product", "reduction", "histogram", "collatz", "branches", "euclid"]
 OCLGRIND = ["oclgrind", "--num-threads", "1", "--data-races", "--uninitialized"]
@@ -29,14 +29,33 @@ def build_counting_kernels() -> None:
     measure(*NVCC, "-O2", f"{HERE}/kernels.cu", f"{HERE}/counting_sim.cpp", "-lOpenCL", "-o", "counting")
 
 
+@functools.cache
+def build_hip_simulator() -> str:
+    measure(*CXX, "-ffp-contract=off", "-c", f"{SOURCE}/src/sim_hip.cpp", "-o", "sim_hip.o")
+    return "sim_hip.o"
+
+
+def compile_as_hip(source: str, output: str) -> float:
+    """The CPU time of hipcc."""
+    return measure(*HIPCC, "-Xarch_device", "-Wp,-fembed-bitcode=all", "-gline-tables-only", "-x", "hip", "-c", source,
+                   "-o", output).cpu
+
+
+@functools.cache
+def build_hip_kernels() -> None:
+    compile_as_hip(f"{HERE}/kernels.cu", "hip_kernels.o")
+    measure(*CXX, "hip_kernels.o", build_hip_simulator(), "-lOpenCL", "-o", "hip_kernels")
+
+
 def launch(engine: str, name: str, scale: int, rounds: int = 5, **settings: str) -> Launch:
     """The median of a process's launches. Any other output, as of a finding, ends the benchmark."""
-    (build_counting_kernels if engine == "counting" else build_kernels)()
+    program, build = {"counting": ("./counting", build_counting_kernels),
+                      "hip": ("./hip_kernels", build_hip_kernels)}.get(engine, ("./kernels", build_kernels))
+    build()
     wrapper = OCLGRIND if engine == "oclgrind" else []
-    interface = {"oclgrind": "opencl", "pocl": "opencl", "counting": "cuda"}.get(engine, engine)
+    interface = {"oclgrind": "opencl", "pocl": "opencl", "counting": "cuda", "hip": "cuda"}.get(engine, engine)
     measure("/usr/bin/time", "--format=%M", "--output=memory.txt", *wrapper,
-            "./counting" if engine == "counting" else "./kernels", interface, name, str(scale), str(rounds),
-            f"{HERE}/kernels.cl",
+            program, interface, name, str(scale), str(rounds), f"{HERE}/kernels.cl",
             status=0, POCL_MAX_PTHREAD_COUNT="1", POCL_CACHE_DIR="pocl",
             **{f"KTEST_SIM_{setting.upper()}": value for setting, value in settings.items()})
     cpu, wall, instructions, touched = map(float, Path("output.txt").read_text().split())
@@ -53,6 +72,21 @@ def simulator() -> None:
         print(f"{name}: no checks {unchecked * 1e3:.1f} ms, {rate:.2f} G thread-instructions a second, "
               f"{unchecked / compiled:.1f} times {peer}; all checks {checked / unchecked:.2f} times that, "
               f"portable handlers {portable / unchecked:.2f}")
+
+
+def hip() -> None:
+    for name in KERNELS:
+        for checks in ["all", "none"]:
+            ours, peer = medians(5, lambda: launch("hip", name, 10, checks=checks).cpu,
+                                 lambda: launch("cuda", name, 10, checks=checks).cpu)
+            print(f"{name}, checks {checks}: as HIP {ours * 1e3:.1f} ms, {ours / peer:.2f} times as CUDA")
+    build_runner()
+    for source, test in [("examples/waves.hip", "a ballot kept in 64 bits"), ("examples/groups.cu", "a broadcast*"),
+                         ("selftest/programs/hip/rocprim.hip", "waves reduce*")]:
+        compiling = compile_as_hip(f"{SOURCE}/{source}", "module.o")
+        measure(*CXX, "module.o", "main.o", build_hip_simulator(), "-o", "module")
+        (running,) = medians(3, lambda: measure("./module", f"--test-case={test}").cpu)
+        print(f"{source}: hipcc takes {compiling:.1f} s; translating it and running one test {running:.2f} s")
 
 
 def machine_learning() -> None:

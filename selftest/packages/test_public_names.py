@@ -25,7 +25,8 @@ def text_of(folder, *patterns):
 def declared():
     """The qualified name of all that the public headers declare, as clang sees it."""
     for_the_host = {"main.hpp", "runner.hpp", "sim.hpp"}
-    compilers = {"a.cu": ([*clang_for_cuda(), "--cuda-host-only"], PINNED["headers"] - for_the_host),
+    for_tests = PINNED["headers"] - for_the_host - {"sim_hip.hpp"}  # which cannot share a file with sim.hpp
+    compilers = {"a.cu": ([*clang_for_cuda(), "--cuda-host-only"], for_tests),
                  "a.cpp": (["clang++-19", f"-I{other_prefix()}-for-clang/include"], for_the_host)}
     names, folder = set(), kept_folder()
     for file, (compiler, headers) in compilers.items():
@@ -97,8 +98,8 @@ class PublicNames(TestCase):
                          PINNED["meson dependencies"])
         self.assertEqual(set(re.findall(r"^option\('(\w+)", text_of(".", "meson_options.txt"), re.M)),
                          PINNED["meson options"])
-        self.assertEqual(set(re.findall(r"(?:add_library|function|find_path)\((ktest::\w+|ktest_\w+_tests|KTEST_\w+)",
-                                        text_of("packaging", "*.cmake"))), PINNED["cmake"])
+        declaration = r"(?:add_library|function|find_path)\((ktest::[\w-]+|ktest_\w+_tests|KTEST_\w+)"
+        self.assertEqual(set(re.findall(declaration, text_of("packaging", "*.cmake"))), PINNED["cmake"])
 
     def test_a_program_that_the_tests_run_uses_each(self):
         code = text_of(".", *(f"{folder}/**/*.{ending}" for folder in ["examples", "selftest"]

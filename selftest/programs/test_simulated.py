@@ -191,7 +191,7 @@ class Runner(TestCase):
             self.assertRegex(said, r"^simulating .*H100.* \(sm_90\) on the CPU$")
             self.assertEqual(console.splitlines()[0], "ktest: " + said)
             self.assertIn("\n# ktest: " + said + "\n", tap)
-        self.assertIn("simulates CUDA", run(self.simulated, "--test=indices agree", "--compile-only").out)
+        self.assertIn("has the simulator", run(self.simulated, "--test=indices agree", "--compile-only").out)
 
     def test_it_is_not_the_gpu_that_a_run_requires(self):
         (result,) = results_of(self.simulated, "--test=indices agree", "--require-gpu").values()

@@ -1,6 +1,7 @@
 // The calls in which AMD's runtime differs from NVIDIA's. docs/hip.md lists how its own versions differ.
 #pragma once
 
+#include <dlfcn.h>
 #include <hip/hip_runtime.h>
 
 #include <cstddef>
@@ -10,6 +11,9 @@
 
 #define KTEST_DETAIL_RUNTIME(name) hip##name
 #define KTEST_DETAIL_VENDOR hip_calls  // keeps the two tables apart, so that a program with both can be told so
+
+/// Only the simulator defines this.
+extern "C" __attribute__((weak, visibility("default"))) const ktest::detail::core::simulator* ktest_hip_simulator();
 
 namespace ktest::detail::backend {
 inline namespace hip_calls {
@@ -73,7 +77,14 @@ inline core::status explain_abort(const char* output) {
   return {};
 }
 
-inline const core::simulator* find_simulator() { return nullptr; }
+/// In a program that is not position-independent, the linker has already made a missing weak symbol null.
+inline const core::simulator* find_simulator() {
+  static const auto table =
+      ktest_hip_simulator != nullptr
+          ? ktest_hip_simulator
+          : reinterpret_cast<decltype(&ktest_hip_simulator)>(::dlsym(RTLD_DEFAULT, "ktest_hip_simulator"));
+  return table != nullptr ? table() : nullptr;
+}
 
 inline core::status count_devices(int& count) { return result_of(hipGetDeviceCount(&count)); }
 

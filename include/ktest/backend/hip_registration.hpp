@@ -24,6 +24,12 @@ __attribute__((visibility("hidden"))) inline const hip_module* latest_hip_module
 }  // namespace ktest::detail::backend
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,misc-definitions-in-headers)
+/// A simulator that is linked into the same file replaces the next two functions, and calls this itself.
+extern "C" __attribute__((weak, visibility("hidden"))) void ktest_note_hip_kernel(const void* kernel, const char* name,
+                                                                                  const void* wrapper) {
+  ktest::detail::core::register_kernel(kernel, name, wrapper);
+}
+
 extern "C" __attribute__((weak, visibility("hidden"))) void** __hipRegisterFatBinary(const void* wrapper) {
   const auto runtime = reinterpret_cast<decltype(&__hipRegisterFatBinary)>(::dlsym(RTLD_NEXT, __func__));
   using namespace ktest::detail::backend;
@@ -38,7 +44,7 @@ extern "C" __attribute__((weak, visibility("hidden"))) int __hipRegisterFunction
   static const auto runtime = reinterpret_cast<signature*>(::dlsym(RTLD_NEXT, __func__));
   const auto* owner = ktest::detail::backend::latest_hip_module;
   while (owner != nullptr && owner->handle != module) owner = owner->earlier;
-  ktest::detail::core::register_kernel(kernel, entry_name, owner != nullptr ? owner->wrapper : nullptr);
+  ktest_note_hip_kernel(kernel, entry_name, owner != nullptr ? owner->wrapper : nullptr);
   runtime(module, kernel, device_function, entry_name, thread_limit, thread, group, group_size, grid_size, warp_size);
   return 0;  // clang declares a result, which it ignores and the runtime lacks
 }

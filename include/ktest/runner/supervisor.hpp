@@ -23,7 +23,7 @@ namespace ktest::detail::runner {
     return simulated ? "simulating " + device.text + " on the CPU" : "running on " + device.text;
   }
   return device.text + (device.what == report::device_report::state::absent ? ", so nothing is launched" : "") +
-         (simulated ? "; this program simulates CUDA" : "");
+         (simulated ? "; this program has the simulator" : "");
 }
 
 class supervisor {

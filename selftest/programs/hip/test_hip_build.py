@@ -1,15 +1,45 @@
-"""Meson and HIP: a user's project, and machines with only one vendor's toolchain."""
+"""Meson, CMake and HIP: a user's project, and machines with only one vendor's toolchain."""
 import os
 import re
 import shutil
 from pathlib import Path
 
 from harness import BUILD, SOURCE, TestCase, results_of, run
-from projects import copy_ktest, reusing
+from projects import copy_ktest, ctest, installation, reusing, succeed
 from test_hip_code import link
 
 
-class Meson(TestCase):
+# Debian's own cannot be loaded: it asks for packages that Debian's ROCm has no CMake files for.
+HIP_LANGUAGE = """add_library(hip-lang::device INTERFACE IMPORTED)
+target_link_libraries(hip-lang::device INTERFACE amdhip64)
+set(_CMAKE_HIP_DEVICE_RUNTIME_TARGET hip-lang::device)"""
+
+
+class Project(TestCase):
+    def expect_twin(self, program: Path) -> None:
+        self.assertRegex(succeed(program, "--no-skips").out, r"(?s)^ktest: simulating .*\nktest: 4 passed, 0 failed")
+        self.assertNotIn("amdhip64", run("ldd", program).out)
+
+
+class CMake(Project):
+    def test_a_users_project_with_an_installed_ktest(self) -> None:
+        libraries = list(Path("/usr/lib").glob("*/amdgcn/bitcode"))
+        if not libraries or not shutil.which("clang++-15"):
+            self.skipTest("it takes Debian's ROCm")
+        project = shutil.copytree(SOURCE / "examples" / "hip_project", self.folder() / "my project")
+        rocm = self.tree({"lib/cmake/hip-lang/hip-lang-config.cmake": HIP_LANGUAGE})
+        (rocm / "include").symlink_to("/usr/include")
+        succeed("cmake", "-B", "build", "-G", "Ninja", "-Werror=dev", f"-DCMAKE_PREFIX_PATH={installation()}",
+                "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_HIP_ARCHITECTURES=gfx90a", "-DCMAKE_HIP_COMPILER=clang++-15",
+                f"-DCMAKE_HIP_COMPILER_ROCM_ROOT={rocm}", "-DCMAKE_EXE_LINKER_FLAGS=-Wl,--as-needed",
+                f"-DCMAKE_HIP_FLAGS=--rocm-path=/usr --hip-version=5.2.0 --hip-device-lib-path={libraries[0]}",
+                cwd=project)
+        succeed("cmake", "--build", "build", "-j1", cwd=project)
+        self.expect_twin(project / "build" / "tests-simulated")
+        self.assertEqual(ctest(project, "-R", "simulated: scale scales"), {"simulated: scale scales": "passed"})
+
+
+class Meson(Project):
     def path_without(self, *names: str) -> Path:
         """A folder with all other programs on PATH."""
         folder = self.folder()
@@ -38,6 +68,7 @@ class Meson(TestCase):
         self.expect(results["a wave has 32 lanes or 64"], "skipped", "compiled for gfx90a, not run")
         self.expect(results["scale moves 16 bytes at a time"], "passed")
         self.expect(results["scale stays lean"], "passed")
+        self.expect_twin(project / "build" / "tests-simulated")
 
         self.assertIn("no work to do", run("ninja", "-C", "build", "-n", **options).out)
         (project / "mine.hpp").write_text("#error edited\n")

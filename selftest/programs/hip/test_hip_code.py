@@ -5,14 +5,15 @@ import re
 import shutil
 import struct
 import tempfile
+import unittest
 from pathlib import Path
 
 from harness import BUILD, LINK_FLAGS, SOURCE, Result, TestCase, results_of, run
-from test_hip_launch import HERE, example, stand_in
+from test_hip_launch import HERE, example, simulating
 
 CODE = HERE / "code_hip"
 SOURCES = SOURCE / "selftest" / "programs" / "hip"
-RETARGET = SOURCE / "selftest" / "fakes" / "hip_runtime" / "retarget.py"
+EMBED_BITCODE = ["-Xarch_device", "-Wp,-fembed-bitcode=all"]
 OWN_KERNELS = "-tce=source*,suite*"
 BUNDLE = b"__CLANG_OFFLOAD_BUNDLE__"
 KEPT = tempfile.TemporaryDirectory(prefix="ktest-")
@@ -26,6 +27,15 @@ def succeed(*command: object) -> None:
 def link(output: Path, *inputs: object) -> Path:
     succeed("c++", *inputs, BUILD / "libktest-main.a", "-lamdhip64", *LINK_FLAGS, "-o", output)
     return output
+
+
+def clang_19(*processors: str) -> list[object]:
+    if "SELFTEST_ROCM_DEVICE_LIBS" not in os.environ:
+        raise unittest.SkipTest("no device libraries for gfx942 and gfx1100; tools/test installs them")
+    return ["clang++-19", "-x", "hip", "-std=c++17", "-O2", "-fPIC", "-Wall", "-Wextra", "-Werror", "-I",
+            SOURCE / "include", "--rocm-path=/usr", "-include", SOURCES / "fence.hpp",
+            "--rocm-device-lib-path=" + os.environ["SELFTEST_ROCM_DEVICE_LIBS"],
+            *(f"--offload-arch={name}" for name in processors)]
 
 
 @functools.cache
@@ -191,19 +201,11 @@ class FromClang19(OwnKernels, TestCase):
 
     wide, narrow = "gfx942", "gfx1100"
 
-    def clang(self, *processors: str) -> list[object]:
-        if "SELFTEST_ROCM_DEVICE_LIBS" not in os.environ:
-            self.skipTest("no device libraries for gfx942 and gfx1100; tools/test installs them")
-        return ["clang++-19", "-x", "hip", "-std=c++17", "-O2", "-fPIC", "-Wall", "-Wextra", "-Werror", "-I",
-                SOURCE / "include", "--rocm-path=/usr", "-include", SOURCES / "fence.hpp",
-                "--rocm-device-lib-path=" + os.environ["SELFTEST_ROCM_DEVICE_LIBS"],
-                *(f"--offload-arch={name}" for name in processors)]
-
     @property
     def program(self) -> Path:
         path = Path(KEPT.name) / "code"
         if not path.exists():
-            succeed(*self.clang(self.wide, self.narrow), "--offload-compress", "-c", SOURCES / "code.hip",
+            succeed(*clang_19(self.wide, self.narrow), "--offload-compress", "-c", SOURCES / "code.hip",
                     "-o", f"{path}.o")
             self.assertNotIn(b"amdhsa.kernels", Path(f"{path}.o").read_bytes())
             link(path, f"{path}.o")
@@ -223,7 +225,7 @@ class FromClang19(OwnKernels, TestCase):
             (folder / f"{kind}.hip").write_text(f"""#include <ktest/ktest.hpp>
                 static __global__ void square(void* x) {{ *({kind}*)x *= *({kind}*)x; }}
                 KTEST_EXPECT_AMDGCN("{kind}", square, ktest::has("v_mul_f{bits}"), ktest::no_spills());""")
-        succeed(*self.clang(self.wide), "-fgpu-rdc", "--hip-link", *folder.glob("*.hip"),
+        succeed(*clang_19(self.wide), "-fgpu-rdc", "--hip-link", *folder.glob("*.hip"),
                 f"-Wl,{BUILD}/libktest-main.a", *LINK_FLAGS, "-o", folder / "linked")
         self.assertEqual([result.status for result in results_of(folder / "linked").values()], ["passed"] * 2)
 
@@ -231,22 +233,19 @@ class FromClang19(OwnKernels, TestCase):
         folder = self.tree({f"{kind}.hip": f"""#include <ktest/ktest.hpp>
             static __global__ void square({kind}* x) {{ *x *= *x; }}
             KTEST_EXPECT_AMDGCN("{kind}", square, ktest::has("v_mul_f32"));""" for kind in ["float", "double"]})
-        succeed(*self.clang(self.wide), "-Xarch_host", "-fsanitize=address", "-Xarch_host", "-O0", "--hip-link",
+        succeed(*clang_19(self.wide), "-Xarch_host", "-fsanitize=address", "-Xarch_host", "-O0", "--hip-link",
                 *folder.glob("*.hip"), f"-Wl,{BUILD}/libktest-main.a", *LINK_FLAGS, "-o", folder / "checked")
         results = results_of(folder / "checked", env={"ASAN_OPTIONS": "detect_leaks=0"})
         self.expect(results["float"], "passed")
         self.expect(results["double"], "failed", "no match for 'v_mul_f32'")
 
-    def test_its_code_runs_on_the_stand_in_as_hipccs_does(self) -> None:
+    def test_its_code_runs_on_the_simulator_as_hipccs_does(self) -> None:
         folder, source = self.folder(), SOURCE / "examples" / "waves.hip"
-        succeed(*self.clang(self.wide, self.narrow), "-c", source, "-o", folder / "waves.o")
+        succeed(*clang_19(self.wide, self.narrow), *EMBED_BITCODE, "--offload-compress", "-c", source,
+                "-o", folder / "waves.o")
         program = link(folder / "waves", folder / "waves.o")
-        for processor, peer in [(self.wide, "gfx90a"), (self.narrow, "gfx1030")]:
-            succeed(*self.clang(processor), "--cuda-device-only", "-S", "-emit-llvm", source, "-o", folder / "waves.ll")
-            succeed("python3", RETARGET, folder / "waves.ll", f"{program}.{processor}.so",
-                    "clang-19")
-            ours = results_of(*stand_in(processor, 6, folder), program)
-            peers = results_of(*stand_in(peer), example("waves"))
+        for device, peer in [("mi300x", "mi250"), ("rx7900", "rx6900")]:
+            ours, peers = results_of(*simulating(device), program), results_of(*simulating(peer), example("waves"))
             self.assertEqual(*([(result.status, re.findall("in lane.*", result.text)) for result in results.values()]
                                for results in [ours, peers]))
 

@@ -1,18 +1,20 @@
-"""HIP programs, as hipcc built them, on the stand-in runtime: at 64 lanes and at 32, and with each version's errors."""
+"""HIP programs, as hipcc built them, on the simulator at 64 lanes and at 32, and on a runtime that aborts."""
 import re
 import signal
 
 import test_launch
+import test_simulated
 from harness import BUILD, SOURCE, TestCase, results_of, run
 
 HERE = BUILD / "selftest" / "programs" / "hip"
-WAVE_SIZES = {"gfx90a": 64, "gfx1030": 32}
+SIMULATOR = BUILD / "libktest-sim-hip.so"
+WAVE_SIZES = {"mi250": 64, "rx6900": 32}
+ABORTING = ["env", f"LD_PRELOAD={HERE}/libaborting-hip.so:{SIMULATOR}"]
 
 
-def stand_in(processor: str, version: int = 5, kernels: object = HERE) -> list[str]:
+def simulating(device: str) -> list[str]:
     """What a command begins with to run on it."""
-    return ["env", f"LD_PRELOAD={HERE}/libstand-in.so", f"STAND_IN_DEVICE={processor}", f"STAND_IN_KERNELS={kernels}",
-            f"STAND_IN_VERSION={version}"]
+    return ["env", f"LD_PRELOAD={SIMULATOR}", f"KTEST_SIM_DEVICE={device}"]
 
 
 def example(name: str) -> str:
@@ -21,22 +23,21 @@ def example(name: str) -> str:
 
 class Examples(TestCase):
     def test_the_portable_ones_and_rocprims_pass_at_both_wave_sizes(self) -> None:
-        for processor in WAVE_SIZES:
+        for device in WAVE_SIZES:
             for name, count in [("groups", 13), ("streams", 5), ("block_scan", 8)]:
-                done = run(*stand_in(processor), example(name))
-                self.assertIn(f"running on Stand-in for HIP on the CPU ({processor})", done.out)
+                done = run(*simulating(device), example(name))
+                self.assertRegex(done.out, r"^ktest: simulating .* \(gfx\w+\) on the CPU\n")
                 self.assertIn(f"ktest: {count} passed, 0 failed, 0 skipped", done.out)
 
-    def test_textures_are_sampled_where_the_device_has_them(self) -> None:
-        self.assertIn("3 passed, 0 failed, 1 skipped", run(*stand_in("gfx1030"), example("sampled_images")).out)
-        results = results_of(*stand_in("gfx90a"), example("sampled_images"))
-        self.expect(results["an image is sampled in every mode"], "skipped", "needs textures, and the device has none")
+    def test_textures_are_sampled(self) -> None:
+        for device in WAVE_SIZES:
+            self.assertIn("3 passed, 0 failed, 1 skipped", run(*simulating(device), example("sampled_images")).out)
 
     def test_code_for_32_lanes_passes_on_32(self) -> None:
-        self.assertIn("ktest: 4 passed, 0 failed, 0 skipped", run(*stand_in("gfx1030"), example("waves")).out)
+        self.assertIn("ktest: 4 passed, 0 failed, 0 skipped", run(*simulating("rx6900"), example("waves")).out)
 
     def test_code_for_32_lanes_fails_on_64_and_the_report_names_the_lanes(self) -> None:
-        results = results_of(*stand_in("gfx90a"), example("waves"))
+        results = results_of(*simulating("mi250"), example("waves"))
         self.expect(results["a ballot kept in 32 bits"], "failed", "32 == 33", "in lanes 33-63 of 64\n")
         self.expect(results["a reduction that starts at 16"], "failed", "32 == 64", "in lane 0 of 64\n")
         self.expect(results["a ballot kept in 64 bits"], "passed")
@@ -44,13 +45,14 @@ class Examples(TestCase):
 
     def test_the_manual_quotes_the_examples_and_their_reports(self) -> None:
         known = "".join(path.read_text() for path in (SOURCE / "examples").rglob("*.*"))
-        known += run(*stand_in("gfx90a"), example("waves")).out
-        blocks = re.findall(r"```(?:cpp|meson|text)\n(.*?)```", (SOURCE / "docs" / "hip.md").read_text(), re.S)
-        self.assertEqual([block in known for block in blocks], [True] * 6)
+        known += run(*simulating("mi250"), example("waves")).out
+        blocks = re.findall(r"```(?:cpp|meson|cmake|text)\n(.*?)```", (SOURCE / "docs" / "hip.md").read_text(), re.S)
+        self.assertGreater(len(blocks), 5)
+        self.assertEqual([block for block in blocks if block not in known], [])
 
     def test_typed_tests_have_the_names_and_results_that_they_have_under_nvcc(self) -> None:
-        for processor in WAVE_SIZES:
-            results = results_of(*stand_in(processor), HERE / "typed_hip")
+        for device in WAVE_SIZES:
+            results = results_of(*simulating(device), HERE / "typed_hip")
             self.assertEqual([name for name, result in results.items() if result.status == "failed"],
                              ["an alias <unsigned short>", "values <-1>", "values <2>", "decorated <float>"])
             for name in ["static sizes <96>", "a product <double, 48, 2>", "a sweep takes the static size <7>",
@@ -62,37 +64,29 @@ class Examples(TestCase):
 
 class NoCodeForTheDevice(TestCase):
     def test_where_the_runtime_aborts_at_its_start(self) -> None:
-        for result in results_of(*stand_in("gfx906"), example("waves")).values():
+        for result in results_of(*ABORTING, "ABORTING_HIP_LACKS_CODE=1", example("waves")).values():
             self.expect(result, "failed", "the device cannot be used: hipErrorNoBinaryForGpu", "--offload-arch",
                         without=["crashed"])
 
     def test_where_it_gives_an_error(self) -> None:
-        for version in [6, 7]:
-            for result in results_of(*stand_in("gfx906", version), example("waves")).values():
-                self.expect(result, "failed", "cannot load the test's kernel", "build with --offload-arch=gfx906")
+        for result in results_of(*simulating("mi300x"), example("waves")).values():
+            self.expect(result, "failed", "cannot load the test's kernel", "build with --offload-arch=gfx942")
 
     def test_compile_only_does_without(self) -> None:
-        self.assertEqual(run(*stand_in("gfx906"), example("waves"), "--compile-only").err, "")
+        self.assertEqual(run(*ABORTING, "ABORTING_HIP_LACKS_CODE=1", example("waves"), "--compile-only").err, "")
 
 
 class Launches(test_launch.Portable):
     """All that CUDA's launch tests must report, but for what differs between the vendors."""
 
-    processor: str
-    version: int
-
-    fault = re.compile(r"a kernel faulted.*\n +hipErrorIllegalAddress")
+    device = "mi250"
     out_of_memory = "hipErrorOutOfMemory"
-    invalid_value = ["hipErrorInvalidValue == hipSuccess", "hipErrorInvalidValue\n"]
+    invalid_value = ["hipErrorInvalidValue == hipSuccess", "hipErrorInvalidValue: invalid argument"]
     met_needs = ["synchronises the grid", "lanes that part vote apart, and meet again", "runs after all the aborts"]
 
     @property
     def warp(self) -> int:
-        return WAVE_SIZES[self.processor]
-
-    @property
-    def launcher(self) -> list[str]:
-        return stand_in(self.processor, self.version)
+        return WAVE_SIZES[self.device]
 
     @property
     def command(self) -> list[object]:
@@ -123,7 +117,7 @@ class Launches(test_launch.Portable):
         self.check("needs newer code", "skipped", "needs sm_80, and the device is not NVIDIA's")
         self.check("needs another vendor", "passed" if self.warp == 64 else "failed")
         self.check("needs wide warps", "passed" if self.warp == 64 else "skipped")
-        self.check("makes a texture", "skipped", "needs textures" if self.warp == 64 else "checked nothing")
+        self.check("makes a texture", "skipped", "checked nothing")
 
     def test_hips_own_types_are_shown(self) -> None:
         self.check("shows HIP's own types", "failed", "1.5 == -0.25", "3 < 2", "(1, 2, 255) == (1, 2, 3)", "1 == 2",
@@ -142,27 +136,30 @@ class Launches(test_launch.Portable):
         self.check("resets the device", "failed", "43 < 43", without=["to_host", "crashed"])
 
     def test_a_fault_is_told_from_a_trap_and_both_from_a_crash(self) -> None:
-        self.check("meets a fault in its own call", "failed", "hipErrorIllegalAddress", without=["crashed"])
+        self.check("meets a fault in its own call", "failed", self.fault, without=["crashed"])
         self.check("writes, then faults", "failed", self.fault, "ktest::test_stream():\n    so far\n")
         self.check("traps at one size and faults at the next", "failed", self.missed_trap,
                    "fails at group size 2; passes at 1\n")
         self.check("aborts by itself after a trap", "failed", "killed by signal 6", "fails at turn = 1; passes at 0\n")
 
 
-class Aborting(Launches):
+class Wave64(Launches, test_simulated.Portable):
+    @property
+    def launcher(self) -> list[str]:
+        return simulating(self.device)
+
+
+class Wave32(Wave64):
+    device = "rx6900"
+
+
+class Aborting(Launches, TestCase):
+    """The runner takes it for hardware."""
+
+    launcher = ABORTING
+    fault = re.compile(r"a kernel faulted.*\n +hipErrorIllegalAddress")
+
     def test_without_isolation_a_fault_fails_the_tests_after_it(self) -> None:
         done = run(*self.command, "--no-isolation", "-tc=faults at one*")
         self.assertEqual(done.status, -signal.SIGABRT)
         self.assertIn("Memory access fault", done.err)
-
-
-class Wave64OfVersion5(Aborting, TestCase):
-    processor, version = "gfx90a", 5
-
-
-class Wave32OfVersion6(Aborting, TestCase):
-    processor, version = "gfx1030", 6
-
-
-class Wave64OfVersion7(Launches, TestCase):
-    processor, version = "gfx90a", 7

@@ -1,4 +1,4 @@
-sim_parts += files(
+engine_parts += files(
   'decoding.cpp',
   'findings.cpp',
   'hot_alu.cpp',

@@ -159,11 +159,22 @@ class translator {
         outer_slot_bytes_.pop_back();
         return function_.scope.leave();
       case ptx::statement::kind::label: function_.labels[common_.statement] = function_.instructions.size(); return;
-      case ptx::statement::kind::directive: return attempt(next.name, [&] { take_directive(next); });
+      case ptx::statement::kind::directive:
+        if (support::starts_with(next.text, untranslated)) return take_untranslated(next.text);
+        return attempt(next.name, [&] { take_directive(next); });
       case ptx::statement::kind::instruction:
         attempt(next.name, [&] { take_instruction(next); });
         function_.used_bytes = 0;
     }
+  }
+
+  /// A translation to PTX puts this in the place of what it lacks: `.pragma "unsupported", "SUBJECT", "REASON";`
+  static constexpr std::string_view untranslated = R"(.pragma "unsupported",)";
+
+  void take_untranslated(std::string_view text) {
+    std::vector<std::string_view> pieces = support::split(text, '"');
+    pieces.resize(6);
+    attempt(pieces[3], [&] { throw unsupported_form{std::string(pieces[5])}; });
   }
 
   void take_directive(const ptx::statement& next) {

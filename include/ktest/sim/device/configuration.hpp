@@ -62,10 +62,11 @@ struct configuration {
 
 [[nodiscard]] inline const device_model* parse_model(const std::string& name) {
   std::string choices;
-  for (const device_model& model : device_models) {
-    if (model.name == name) return &model;
-    if (!choices.empty()) choices += &model + 1 == std::end(device_models) ? " or " : ", ";
-    choices += model.name;
+  const std::vector<const device_model*> models = named_models();
+  for (const device_model* const model : models) {
+    if (model->name == name) return model;
+    if (!choices.empty()) choices += model == models.back() ? " or " : ", ";
+    choices += model->name;
   }
   throw wrong_setting("there is no device '" + name + "': choose " + choices);
 }

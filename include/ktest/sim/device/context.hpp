@@ -33,6 +33,7 @@ struct context {
         queue(state, memory, findings) {
     state.multiprocessors = chosen.multiprocessors;
     state.architecture = chosen.architecture;
+    state.waves = chosen.waves;
   }
 
   const device_model& model;

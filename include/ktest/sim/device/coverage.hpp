@@ -15,7 +15,7 @@ struct line_information {
 
   [[nodiscard]] std::string advice() const {
     return "the coverage leaves out " + binary::reported_name(missing_for) +
-           " and the rest of its file, which has no line information: compile it with -lineinfo";
+           " and the rest of its file, which has no line information: compile it with " + model::line_flag;
   }
 };
 
@@ -38,7 +38,8 @@ inline void add_to_coverage(process& host, const code_module& home, line_informa
   for (const auto [number, each] : host.code.modules()) add_to_coverage(host, each, found);
   std::string error = tools::coverage::write_file(true);
   if (!found.is_in_some_module)
-    return "coverage needs PTX with line information, and the program has none: compile its kernels with -lineinfo";
+    return "coverage needs PTX with line information, and the program has none: compile its kernels with " +
+           std::string(model::line_flag);
   if (!found.missing_for.empty()) say(found.advice());
   return error;
 }

@@ -10,6 +10,7 @@ enum class error {
   none,
   invalid_value,
   out_of_memory,
+  invalid_device,
   invalid_handle,
   illegal_state,
   not_permitted,
@@ -20,6 +21,10 @@ enum class error {
   invalid_direction,
   already_registered,
   not_registered,
+  // Textures.
+  invalid_channels,
+  invalid_normalisation,
+  invalid_filter,
   // Code and launches.
   invalid_symbol,
   invalid_function,

@@ -50,6 +50,8 @@ class loaded_kernel {
   [[nodiscard]] const kernel& code() const { return code_; }
   [[nodiscard]] const ptx_image& image() const { return home_->choice.images[code_.module_index]; }
 
+  [[nodiscard]] code_source& source() const { return *home_->source; }
+
   /// 0 if not known. The first call may run the assembler, so ask only when the answer matters.
   [[nodiscard]] int registers() {
     if (registers_ < 0) registers_ = home_->source->count_registers(code_, image(), model_);
@@ -95,8 +97,8 @@ class loaded_kernel {
   [[nodiscard]] std::size_t check_launch(core::launch_shape& shape) {
     const core::extent block = shape.group;
     const int most = model_.max_block_size;
-    require(is_within(shape.grid, device_model::max_grid) &&
-                is_within(block, {most, most, device_model::max_block_depth}) && block.x * block.y * block.z <= most,
+    require(is_within(shape.grid, model_.max_grid) && is_within(block, {most, most, model_.max_block_depth}) &&
+                block.x * block.y * block.z <= most,
             error::invalid_configuration);
     const int threads = static_cast<int>(block.x * block.y * block.z);
 
@@ -134,7 +136,7 @@ class loaded_kernel {
 
   [[nodiscard]] long long resident_blocks(const core::launch_shape& shape) {
     const int most = model_.max_block_size;
-    require(is_within(shape.group, {most, most, device_model::max_block_depth}));
+    require(is_within(shape.group, {most, most, model_.max_block_depth}));
     const int on_each = occupancy(static_cast<int>(volume_of(shape.group)), shape.shared_bytes);
     return static_cast<long long>(on_each) * model_.multiprocessors;
   }

@@ -123,14 +123,16 @@ inline bool run_default_pass(block_state& block, wait_state& most) {
 inline wait_state run_time_slice(cluster_state& cluster) {
   const block_state& first = *cluster.blocks.front();
   const std::uint64_t seed = first.warps.front().grid->settings.seed;
+  const auto run_waves = first.warps.front().grid->device.waves.run_pass;
   const int passes = passes_per_slice(first, seed);
   wait_state most = wait_state::working;
   for (int pass = 0; pass < passes && cluster.live_blocks != 0 && !is_asked_to_pause(); ++pass) {
     if (pass == passes / 2) most = wait_state::working;
     bool has_run = false;
     for (std::size_t position = 0; position < cluster.blocks.size(); ++position) {
-      has_run |= seed == 0 ? run_default_pass(*cluster.blocks[position], most)
-                           : run_seeded_pass(block_at_position(cluster, seed, position), seed, most);
+      has_run |= run_waves != nullptr ? run_waves(*cluster.blocks[position], most)
+                 : seed == 0          ? run_default_pass(*cluster.blocks[position], most)
+                                      : run_seeded_pass(block_at_position(cluster, seed, position), seed, most);
     }
     if (!has_run) return wait_state::spinning;
   }

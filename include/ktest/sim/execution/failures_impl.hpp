@@ -11,6 +11,7 @@
 #include <ktest/sim/execution/warp_sync.hpp>
 #include <ktest/sim/model/sites.hpp>
 #include <ktest/sim/model/source_name.hpp>
+#include <ktest/sim/model/wave.hpp>
 
 namespace ktest::detail::sim::execution {
 
@@ -45,6 +46,16 @@ std::shared_ptr<const fault> current_fault() {
 
 [[nodiscard]] inline bool waits_on_mbarrier(const warp_state& warp, const path& lanes, int lane) {
   return lanes.state < path::status::at_warp_sync && has_lane(warp.failed_waits, lane);
+}
+
+[[nodiscard]] inline bool is_held_up_in_wave(warp_state& warp, const path& lanes) {
+  if (warp.grid->device.waves.run_pass == nullptr || lanes.state >= path::status::at_warp_sync) return false;
+  for (const warp_state& each : wave(warp)) {
+    for (const path& other : each.paths) {
+      if (other.state < path::status::at_warp_sync && comes_first(other, lanes)) return true;
+    }
+  }
+  return false;
 }
 
 /// The barrier id, the member mask or the mbarrier's offset that a waiting lane has given.
@@ -141,7 +152,9 @@ inline void add_waiting_lane(std::vector<waiting_place>& places, warp_state& war
   while (!has_lane(lanes->lanes, lane)) ++lanes;
   const std::uint32_t named = barrier_or_mask(warp, *lanes, lane);
   using reason = waiting_threads::reason;
-  const reason why = waits_on_mbarrier(warp, *lanes, lane) ? reason::mbarrier : reason::loop;
+  const reason why = waits_on_mbarrier(warp, *lanes, lane) ? reason::mbarrier
+                     : is_held_up_in_wave(warp, *lanes)    ? reason::lockstep
+                                                           : reason::loop;
   // Threads that are running stand anywhere within a line, but each barrier instruction is a place of its own.
   const bool is_blocked = lanes->state >= path::status::at_warp_sync;
   site_table& sites = site_table::of(warp.grid->kernel);

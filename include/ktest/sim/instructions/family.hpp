@@ -36,6 +36,9 @@ void add_tensor_families(family_list& all);
 
 [[nodiscard]] std::vector<instruction_family> all_families();
 
+/// A front end that translates its vendor's code to PTX adds one opcode, for all that PTX lacks.
+inline const decoding::instruction_entry* vendor_instruction = nullptr;
+
 /// Null for an unknown name. No name is in two families.
 [[nodiscard]] const decoding::instruction_entry* find_instruction(std::string_view name);
 

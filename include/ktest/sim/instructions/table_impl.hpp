@@ -34,7 +34,8 @@ const decoding::instruction_entry* find_instruction(std::string_view name) {
     return all;
   }();
   const auto found = by_name.find(name);
-  return found != by_name.end() ? found->second : nullptr;
+  if (found != by_name.end()) return found->second;
+  return vendor_instruction != nullptr && vendor_instruction->name == name ? vendor_instruction : nullptr;
 }
 
 const model::code& decoded(model::function& source) {

@@ -146,6 +146,16 @@ struct warp_exchange {
   lane_mask in_range = 0;        // of a shuffle: the lanes whose source was within their segment
 };
 
+/// Comes after a `control_flow::wave_sync` has written operand 0 in one warp of its wave.
+struct wave_exchange {
+  // In the place of a source lane.
+  static constexpr std::int8_t gets_zero = -1;
+  static constexpr std::int8_t keeps_old = -2;  // operand 3
+
+  const step& now;
+  const std::int8_t* sources;  // the lane of the wave whose operand 1 each lane took; null for a ballot
+};
+
 /// Which results of a warp-wide instruction depend on which sources. It is announced only if the frame has `watchers`,
 /// or if it has sources in memory. The sources are sorted into numbered sets, such as the rows of a matrix, and a
 /// result depends on up to three sets.
@@ -186,6 +196,12 @@ struct warp_sync {
   warp_state& warp;
   const model::instruction& at;
   lane_mask lanes;
+};
+
+/// A wave is about to execute a `control_flow::wave_sync`. It comes before the `instruction` of either warp.
+struct wave_sync {
+  const step* warps;  // one for each warp of the wave; `active` may be empty
+  const model::instruction& at;
 };
 
 /// All live lanes of a warp are at a barrier. The barrier's state does not count the warp yet.

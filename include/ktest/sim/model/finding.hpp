@@ -29,6 +29,9 @@ struct stack_entry {
   bool is_alternative = false;  // it begins such a chain, and not the first
 };
 
+/// With which the program's compiler adds source lines. HIP's front end changes it.
+inline const char* line_flag = "-lineinfo";
+
 /// An instruction, and the calls that led to it. It stays valid when its module is unloaded.
 struct backtrace {
   /// Beyond this depth, `entries` has each call instruction only once, however often a recursion passed through it.
@@ -81,6 +84,7 @@ struct memory_place {
 /// The synchronisation that would have ordered two racing accesses.
 enum class remedy : std::uint8_t {
   warp_barrier,
+  wave_barrier,
   block_barrier,
   fence_or_warp_barrier,
   fence_or_block_barrier,
@@ -114,14 +118,14 @@ template <class... Remedies>
 enum class value_use : std::uint8_t { none, condition, address, mask, atomic_or_copy, stored_result, read_by_host };
 
 /// Why a shuffle got no value from its source lane.
-enum class missing_lane : std::uint8_t { none, exited, never_launched, not_in_mask };
+enum class missing_lane : std::uint8_t { none, exited, never_launched, not_in_mask, inactive };
 
 /// Some threads of one block, as a lane mask for each warp.
 using thread_set = std::array<std::uint32_t, 32>;
 
 /// All threads of a grid that wait at one place for the same thing.
 struct waiting_threads {
-  enum class reason : std::uint8_t { loop, barrier, warp_sync, whole_warp, mbarrier, cluster_barrier };
+  enum class reason : std::uint8_t { loop, barrier, warp_sync, whole_warp, mbarrier, cluster_barrier, lockstep };
 
   reason why = reason::loop;
   std::uint32_t barrier_or_mask = 0;

@@ -103,6 +103,7 @@ enum class control_flow : std::uint8_t {
   exit,
   warp_sync,   // the lanes wait for all of their member mask, and then the handler runs: shfl.sync, vote.sync
   whole_warp,  // the lanes wait for the whole warp, and then the handler runs once: mma, ldmatrix
+  wave_sync,   // on AMD's GPUs: the active lanes of a wave exchange operands 1 and 2, and then the handler runs
   barrier,
   cluster_barrier,
 };

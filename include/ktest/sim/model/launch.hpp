@@ -18,7 +18,15 @@
 
 namespace ktest::detail::sim::model {
 
+struct block_state;
 struct device_observers;
+enum class wait_state : std::uint8_t;
+
+/// How the threads of an AMD GPU run: in waves that have one program counter each. See model/wave.hpp.
+struct lockstep_waves {
+  unsigned warps = 0;  // in a wave; 0 on a GPU whose threads are scheduled independently
+  bool (*run_pass)(block_state& block, wait_state& most) = nullptr;
+};
 
 /// What all kernels of one device share.
 struct device_state {
@@ -37,6 +45,7 @@ struct device_state {
   std::uint64_t failed_heap_allocations = 0;
   std::mutex exclusion{};  // see `lock_if_parallel`
   std::shared_ptr<device_observers> observers{};
+  lockstep_waves waves{};
 };
 
 /// The device has already checked it against its own limits and the kernel's.

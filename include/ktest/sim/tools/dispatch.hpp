@@ -91,6 +91,8 @@ template void deliver(launch_observers&, const events::warp_exchange&);
 template void deliver(launch_observers&, const events::register_flow&);
 template void deliver(launch_observers&, const events::warp_arrival&);
 template void deliver(launch_observers&, const events::warp_sync&);
+template void deliver(launch_observers&, const events::wave_sync&);
+template void deliver(launch_observers&, const events::wave_exchange&);
 template void deliver(launch_observers&, const events::barrier_arrival&);
 template void deliver(launch_observers&, const events::barrier_release&);
 template void deliver(launch_observers&, const events::cluster_arrival&);

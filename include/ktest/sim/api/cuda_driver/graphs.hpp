@@ -3,9 +3,10 @@
 
 #include <vector>
 
+#include <ktest/sim/api/common/nodes.hpp>
 #include <ktest/sim/api/cuda_driver/copies.hpp>
 #include <ktest/sim/api/cuda_driver/launches.hpp>
-#include <ktest/sim/api/cudart/nodes.hpp>
+#include <ktest/sim/api/cudart/node_work.hpp>
 
 namespace ktest::detail::sim::api::cuda_driver {
 

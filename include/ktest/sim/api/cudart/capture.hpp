@@ -9,21 +9,11 @@
 
 namespace ktest::detail::sim::api::cudart {
 
-inline void begin_new_capture(call& now, cudaStream_t handle, capture_mode mode) {
-  begin_capture(now, handle, mode, nullptr, {});
-}
-
 inline void begin_capture_into(call& now, cudaStream_t handle, cudaGraph_t into, const cudaGraphNode_t* after,
                                const edge_data* edges, std::size_t count, capture_mode mode) {
   require_plain_edges(edges, count);
   const std::shared_ptr<graph> built = now.device().graphs.at(into);
   begin_capture(now, handle, mode, built, built->indices_of(after, count));
-}
-
-inline void finish_capture(call& now, cudaStream_t handle, cudaGraph_t* result) {
-  if (result != nullptr) *result = nullptr;
-  cudaGraph_t built = end_capture(now, handle, result != nullptr);
-  if (result != nullptr) *result = built;
 }
 
 inline void exchange_capture_mode(call&, cudaStreamCaptureMode* mode) {

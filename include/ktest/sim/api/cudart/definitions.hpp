@@ -19,6 +19,11 @@ const ktest::detail::sim::device::device_model& ktest::detail::sim::device::mode
   return api::cudart::first_model_that_fits();
 }
 
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+std::vector<const ktest::detail::sim::device::device_model*> ktest::detail::sim::device::named_models() {
+  return addresses_of(api::cudart::device_models);
+}
+
 namespace ktest::detail::sim::api::cudart {
 
 // The lowest priority that is open to programs begins first and ends last.

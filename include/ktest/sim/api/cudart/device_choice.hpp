@@ -7,6 +7,7 @@
 
 #include <ktest/sim/api/cudart/fat_binaries.hpp>
 #include <ktest/sim/api/cudart/linkage.hpp>
+#include <ktest/sim/api/cudart/models.hpp>
 
 namespace ktest::detail::sim::api::cudart {
 

@@ -22,21 +22,6 @@ struct device_hints {
 
 inline unsigned device_flags = 0;  // guarded by the process's lock
 
-/// There is one device.
-inline void require_device(int ordinal) { require(ordinal == 0, cudaErrorInvalidDevice); }
-
-inline void count_devices(call& now, int* count) {
-  static_cast<void>(now.model());
-  given(count) = 1;
-}
-
-inline void get_device(call&, int* ordinal) { given(ordinal) = 0; }
-
-inline void set_device(call& now, int ordinal) {
-  require_device(ordinal);
-  static_cast<void>(now.model());
-}
-
 inline void choose_device(call& now, int* ordinal, const cudaDeviceProp* wanted) {
   require(wanted != nullptr);
   get_device(now, ordinal);
@@ -123,15 +108,6 @@ inline void set_bank_size(call&, cudaSharedMemConfig size) {
 }
 
 inline void get_bank_size(call&, cudaSharedMemConfig* size) { given(size) = cudaSharedMemBankSizeFourByte; }
-
-/// For calls that control a cache or a profiler, neither of which is simulated.
-inline void accept_hint(call& now) { now.device(); }
-
-inline void can_access_peer(call&, int* answer, int ordinal, int peer) {
-  require_device(ordinal);
-  require_device(peer);
-  given(answer) = 0;
-}
 
 inline void enable_peer(call&) { throw cuda_error(cudaErrorInvalidDevice); }
 

@@ -5,11 +5,11 @@
 
 #include <exception>
 
-#include <ktest/sim/device/call.hpp>
+#include <ktest/sim/api/common/basics.hpp>
 
 namespace ktest::detail::sim::api::cudart {
 
-using namespace device;
+using namespace common;
 using device::call, device::event, device::require;
 
 /// An error that only CUDA's runtime has.
@@ -23,8 +23,6 @@ inline void require(bool condition, cudaError_t otherwise) {
   if (!condition) throw cuda_error(otherwise);
 }
 
-inline void require_only(unsigned long long flags, unsigned long long known) { require((flags & ~known) == 0); }
-
 [[nodiscard]] inline unsupported_feature newer_than_the_headers() {
   return unsupported_feature("a call that is newer than the toolkit with which the simulator was compiled");
 }
@@ -34,6 +32,10 @@ inline void require_only(unsigned long long flags, unsigned long long known) { r
     case error::none: return cudaSuccess;
     case error::invalid_value: return cudaErrorInvalidValue;
     case error::out_of_memory: return cudaErrorMemoryAllocation;
+    case error::invalid_device: return cudaErrorInvalidDevice;
+    case error::invalid_channels: return cudaErrorInvalidChannelDescriptor;
+    case error::invalid_normalisation: return cudaErrorInvalidNormSetting;
+    case error::invalid_filter: return cudaErrorInvalidFilterSetting;
     case error::invalid_handle: return cudaErrorInvalidResourceHandle;
     case error::illegal_state: return cudaErrorIllegalState;
     case error::not_permitted: return cudaErrorNotPermitted;

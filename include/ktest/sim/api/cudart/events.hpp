@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include <ktest/sim/api/common/streams.hpp>
 #include <ktest/sim/api/cudart/errors.hpp>
 #include <ktest/sim/device/ordering.hpp>
 
@@ -16,8 +17,6 @@ inline void create_event_with_flags(call& now, cudaEvent_t* result, unsigned fla
 }
 
 inline void create_event(call& now, cudaEvent_t* result) { create_event_with_flags(now, result, cudaEventDefault); }
-
-inline void destroy_event(call& now, cudaEvent_t handle) { now.device().events.remove(handle); }
 
 inline void record_event_with_flags(call& now, cudaEvent_t handle, cudaStream_t in, unsigned flags) {
   require_only(flags, cudaEventRecordExternal);
@@ -35,10 +34,6 @@ inline void make_stream_wait(call& now, cudaStream_t in, cudaEvent_t handle, uns
 
 inline cudaError_t query_event(call& now, cudaEvent_t handle) {
   return now.poll({now.device().events.at(handle)->last_record()}) ? cudaSuccess : cudaErrorNotReady;
-}
-
-inline void synchronize_event(call& now, cudaEvent_t handle) {
-  now.wait_for({now.device().events.at(handle)->last_record()});
 }
 
 inline cudaError_t get_elapsed_time(call& now, float* milliseconds, cudaEvent_t start, cudaEvent_t end) {

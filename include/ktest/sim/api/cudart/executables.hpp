@@ -1,6 +1,7 @@
 // Instantiating and updating graphs.
 #pragma once
 
+#include <ktest/sim/api/common/node_work.hpp>
 #include <ktest/sim/api/cudart/errors.hpp>
 #include <ktest/sim/device/executables.hpp>
 #include <ktest/sim/device/graph_update.hpp>
@@ -31,8 +32,6 @@ inline void instantiate_with_parameters(call& now, cudaGraphExec_t* result, cuda
   }
   parameters->result_out = cudaGraphInstantiateSuccess;
 }
-
-inline void destroy_executable(call& now, cudaGraphExec_t handle) { now.device().executables.remove(handle); }
 
 inline void get_executable_flags(call& now, cudaGraphExec_t handle, unsigned long long* result) {
   given(result) =

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include <ktest/sim/api/common/streams.hpp>
 #include <ktest/sim/api/cudart/devices.hpp>
 
 namespace ktest::detail::sim::api::cudart {
@@ -31,11 +32,6 @@ inline void require_processor(call& now, int ordinal) {
 [[nodiscard]] inline int processor_at(cudaMemLocation location) {
   require_location(location);
   return location.type == cudaMemLocationTypeDevice ? location.id : cudaCpuDeviceId;
-}
-
-/// In the legacy stream even work that does nothing orders the blocking streams.
-inline void take_place_in_stream(call& now, stream& queue) {
-  if (!queue.active_capture()) now.submit(queue, work());
 }
 
 inline void prefetch_to_device(call& now, const void* first, std::size_t bytes, int ordinal, cudaStream_t handle) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <ktest/sim/api/common/node_work.hpp>
 #include <ktest/sim/api/cudart/copies.hpp>
 #include <ktest/sim/api/cudart/pools.hpp>
 #include <ktest/sim/api/cudart/streams.hpp>
@@ -24,51 +25,7 @@ namespace ktest::detail::sim::api::cudart {
   return check_copy(now, box_copy(now, asked)).what;
 }
 
-[[nodiscard]] inline work range_copy_node(call& now, void* to, const void* from, std::size_t bytes,
-                                          copy_direction direction) {
-  return check_copy(now, range_copy(now, to, from, bytes, direction)).what;
-}
-
-[[nodiscard]] inline work to_symbol_node(call& now, const void* on_host, const void* from, std::size_t bytes,
-                                         std::size_t offset, copy_direction direction) {
-  return check_copy(now, copy_to_variable(now, on_host, from, bytes, offset, direction)).what;
-}
-
-[[nodiscard]] inline work from_symbol_node(call& now, void* to, const void* on_host, std::size_t bytes,
-                                           std::size_t offset, copy_direction direction) {
-  return check_copy(now, copy_from_variable(now, to, on_host, bytes, offset, direction)).what;
-}
-
-[[nodiscard]] inline work fill_node(call& now, const cudaMemsetParams* asked) {
-  const unsigned element = given(asked).elementSize;
-  std::size_t width = 0;
-  require((element == 1 || element == 2 || element == 4) && number_of(asked->dst) % element == 0);
-  require(!__builtin_mul_overflow(asked->width, element, &width));
-  fill_work fill = rows_fill(asked->dst, asked->pitch, asked->value, width, asked->height);
-  fill.element_bytes = element;
-  check_fill(now, fill);
-  return fill;
-}
-
-[[nodiscard]] inline work host_node(call&, const cudaHostNodeParams* asked) {
-  return host_function(given(asked).fn, given(asked).userData);
-}
-
-[[nodiscard]] inline work child_node(call& now, cudaGraph_t handle) {
-  work made(work_kind::child_graph);
-  made.child = now.device().graphs.at(handle)->clone();
-  return made;
-}
-
-[[nodiscard]] inline work empty_node(call&) { return work(); }
-
-[[nodiscard]] inline work record_node(call& now, cudaEvent_t handle) {
-  return {work_kind::record_event, now.device().events.at(handle)};
-}
-
-[[nodiscard]] inline work wait_node(call& now, cudaEvent_t handle) {
-  return {work_kind::wait_for_event, now.device().events.at(handle)};
-}
+[[nodiscard]] inline work fill_node(call& now, const cudaMemsetParams* asked) { return fill_node_from(now, asked); }
 
 [[nodiscard]] inline work memory_node(call& now, cudaMemAllocNodeParams* asked) {
   require_device_memory(given(asked).poolProps.location, asked->poolProps.allocType);
@@ -96,7 +53,7 @@ namespace ktest::detail::sim::api::cudart {
       return fill_node(now, &fill);
     }
     case cudaGraphNodeTypeHost: {
-      const cudaHostNodeParams called = older(cudaHostNodeParams{}, asked->host);
+      const host_node_parameters called = older(host_node_parameters{}, asked->host);
       return host_node(now, &called);
     }
     case cudaGraphNodeTypeMemAlloc: {
@@ -128,10 +85,13 @@ namespace ktest::detail::sim::api::cudart {
 
 #endif
 
-[[nodiscard]] inline work& work_of(call& now, cudaGraphNode_t handle, work_kind kind) {
-  work& found = now.device().find_node(handle).get().what;
-  require(found.kind == kind);
-  return found;
+inline void get_node_type(call& now, cudaGraphNode_t handle, cudaGraphNodeType* result) {
+  // In the order of `work_kind`.
+  constexpr cudaGraphNodeType types[] = {
+      cudaGraphNodeTypeEmpty,     cudaGraphNodeTypeKernel,  cudaGraphNodeTypeMemcpy,   cudaGraphNodeTypeMemset,
+      cudaGraphNodeTypeHost,      cudaGraphNodeTypeMemFree, cudaGraphNodeTypeMemAlloc, cudaGraphNodeTypeEventRecord,
+      cudaGraphNodeTypeWaitEvent, cudaGraphNodeTypeGraph};
+  given(result) = types[static_cast<int>(now.device().find_node(handle).get().what.kind)];
 }
 
 [[nodiscard]] inline dim3 as_dim3(core::extent size) {
@@ -186,22 +146,6 @@ inline void get_fill_node(call& now, cudaGraphNode_t handle, cudaMemsetParams* r
       fill.size.height};
 }
 
-inline void get_host_node(call& now, cudaGraphNode_t handle, cudaHostNodeParams* result) {
-  const auto& called = work_of(now, handle, work_kind::host).host;
-  given(result) = {reinterpret_cast<cudaHostFn_t>(called.function), called.data};
-}
-
-inline void get_child_node(call& now, cudaGraphNode_t handle, cudaGraph_t* result) {
-  const std::shared_ptr<graph>& body = work_of(now, handle, work_kind::child_graph).child;
-  body->is_child = true;
-  given(result) = now.device().add_graph(body);
-}
-
-template <work_kind Kind>
-void get_event_node(call& now, cudaGraphNode_t handle, cudaEvent_t* result) {
-  given(result) = device::handle{work_of(now, handle, Kind).target->number};
-}
-
 inline void get_allocation_node(call& now, cudaGraphNode_t handle, cudaMemAllocNodeParams* result) {
   work& found = work_of(now, handle, work_kind::allocate);
   auto& properties = found.front_end.as<cudaMemPoolProps>();
@@ -209,10 +153,6 @@ inline void get_allocation_node(call& now, cudaGraphNode_t handle, cudaMemAllocN
   properties.location.type = cudaMemLocationTypeDevice;
   given(result) = {properties, nullptr, 0, now.device().memory.find_even_if_freed(number_of(found.address))->whole.size,
                    found.address};
-}
-
-inline void get_free_node(call& now, cudaGraphNode_t handle, void** result) {
-  given(result) = work_of(now, handle, work_kind::free).address;
 }
 
 }  // namespace ktest::detail::sim::api::cudart

@@ -6,7 +6,8 @@
 #include <memory>
 #include <vector>
 
-#include <ktest/sim/api/cudart/graphs.hpp>
+#include <ktest/sim/api/common/graphs.hpp>
+#include <ktest/sim/api/common/streams.hpp>
 #include <ktest/sim/api/cudart/launches.hpp>
 #include <ktest/sim/device/ordering.hpp>
 
@@ -41,23 +42,8 @@ inline void create_stream_with_flags(call& now, cudaStream_t* result, unsigned f
 
 inline void create_stream(call& now, cudaStream_t* result) { create_stream_with_flags(now, result, cudaStreamDefault); }
 
-inline void destroy_stream(call& now, cudaStream_t handle) { now.device().destroy_stream(handle); }
-
 inline void get_stream_flags(call& now, cudaStream_t handle, unsigned* result) {
   given(result) = now.find_stream(handle)->is_blocking() ? cudaStreamDefault : cudaStreamNonBlocking;
-}
-
-inline void get_stream_priority(call& now, cudaStream_t handle, int* result) {
-  given(result) = now.find_stream(handle)->priority;
-}
-
-inline void get_stream_id(call& now, cudaStream_t handle, unsigned long long* result) {
-  given(result) = now.find_stream(handle)->number;
-}
-
-inline void get_stream_device(call& now, cudaStream_t handle, int* result) {
-  static_cast<void>(now.find_stream(handle));
-  given(result) = 0;
 }
 
 [[nodiscard]] inline cudaStreamAttrValue& stream_attribute(stream& queue, cudaStreamAttrID which) {
@@ -90,22 +76,9 @@ inline void copy_stream_attributes(call& now, cudaStream_t to, cudaStream_t from
   target->priority = source->priority;
 }
 
-inline void synchronize_stream(call& now, cudaStream_t handle) { now.wait_for(unfinished_work(now, handle)); }
-
 /// cudaErrorNotReady never becomes the thread's last error.
 inline cudaError_t query_stream(call& now, cudaStream_t handle) {
   return now.poll(unfinished_work(now, handle)) ? cudaSuccess : cudaErrorNotReady;
-}
-
-[[nodiscard]] inline host_work host_function(cudaHostFn_t function, void* data) {
-  require(function != nullptr);
-  const auto invoke = [](const host_work& self, error) { reinterpret_cast<cudaHostFn_t>(self.function)(self.data); };
-  return {invoke, reinterpret_cast<void (*)()>(function), data};
-}
-
-inline void launch_host_function(call& now, cudaStream_t handle, cudaHostFn_t function, void* data) {
-  const host_work what = host_function(function, data);
-  now.submit(*now.use_stream(handle), what);
 }
 
 inline void add_callback(call& now, cudaStream_t handle, cudaStreamCallback_t callback, void* data, unsigned flags) {

@@ -17,64 +17,6 @@ struct image_description {
   cudaTextureDesc sampler;
 };
 
-/// Its first byte must be the device's. That the others are is checked when a kernel reads them.
-[[nodiscard]] inline image image_in_memory(call& now, const void* first, const texel_format& format, std::size_t width,
-                                           std::size_t height, std::size_t pitch) {
-  const allocation* const home = now.device().memory.find_even_if_freed(number_of(first));
-  require(home != nullptr && number_of(first) % device_model::pitch_alignment == 0);
-  const bool is_linear = height == 0;
-  const std::int64_t rows = is_linear ? 1 : static_cast<std::int64_t>(height);
-  return {format, number_of(first), pitch, {static_cast<std::int64_t>(width), rows, 1}, is_linear ? 1 : 2,
-          false,  is_linear};
-}
-
-[[nodiscard]] inline image image_of(call& now, const cudaResourceDesc& resource) {
-  if (resource.resType == cudaResourceTypeArray) return array_at(now, resource.res.array.array).texels;
-  if (resource.resType == cudaResourceTypeMipmappedArray) throw unsupported_feature("mipmaps");
-  if (resource.resType == cudaResourceTypeLinear) {
-    const auto& range = resource.res.linear;
-    const texel_format format = format_of(range.desc);
-    const std::size_t width = range.sizeInBytes / format.bytes();
-    require(width != 0 && width <= image_limits::linear_texels);
-    return image_in_memory(now, range.devPtr, format, width, 0, range.sizeInBytes);
-  }
-  require(resource.resType == cudaResourceTypePitch2D);
-  const auto& rows = resource.res.pitch2D;
-  const texel_format format = format_of(rows.desc);
-  const std::size_t pitch = rows.pitchInBytes;
-  require(rows.height != 0 && fits({rows.width, rows.height, 0}, image_limits::pitched));
-  require(pitch % image_limits::pitch_alignment == 0 && rows.width * format.bytes() <= pitch &&
-          pitch <= image_limits::pitch);
-  return image_in_memory(now, rows.devPtr, format, rows.width, rows.height, pitch);
-}
-
-[[nodiscard]] inline sampling sampling_of(const cudaTextureDesc& asked, const image& texels) {
-  if (asked.sRGB != 0) throw unsupported_feature("sRGB textures");
-  require(static_cast<unsigned>(asked.readMode) <= cudaReadModeNormalizedFloat);
-  sampling how;
-  how.normalises_integers = asked.readMode == cudaReadModeNormalizedFloat;
-  require(!how.normalises_integers || texels.format.channel_bytes < 4, cudaErrorInvalidNormSetting);
-  if (texels.is_linear) {
-    // It has no modes, and a fetch beyond it gives zeros.
-    how.address[0] = address_mode::border;
-    return how;
-  }
-
-  require(static_cast<unsigned>(asked.filterMode) <= cudaFilterModeLinear);
-  how.is_filtered = asked.filterMode == cudaFilterModeLinear;
-  require(!how.is_filtered || how.normalises_integers || texels.format.kind == channel_kind::floating,
-          cudaErrorInvalidFilterSetting);
-  how.normalises_coordinates = asked.normalizedCoords != 0;
-  for (int axis = 0; axis < 3; ++axis) {
-    const cudaTextureAddressMode mode = asked.addressMode[axis];
-    require(static_cast<unsigned>(mode) <= cudaAddressModeBorder);
-    const bool is_kept = how.normalises_coordinates || mode == cudaAddressModeBorder;
-    how.address[axis] = is_kept ? static_cast<address_mode>(mode) : address_mode::clamp;
-  }
-  std::memcpy(how.border, asked.borderColor, sizeof how.border);
-  return how;
-}
-
 [[nodiscard]] inline std::uint64_t add_image_object(call& now, const image_object& object,
                                                     const image_description& asked) {
   const std::uint64_t handle = now.device().state.images.add(object);

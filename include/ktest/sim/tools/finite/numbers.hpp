@@ -92,7 +92,7 @@ struct signature {
     return {role::multiplies_matrices,      result, format_named(count > 2 ? types[1] : "f16"),
             format_named(types[count - 1]), true,   true};
   }
-  const bool computes = is_among("add sub mul mad fma div rcp sqrt rsqrt ex2 lg2 sin cos tanh cvt");
+  const bool computes = is_among("add sub mul mad fma div rcp sqrt rsqrt ex2 lg2 sin cos tanh cvt amdgcn");
   if (!computes && !is_among("neg abs min max copysign")) return {role::moves_bits};
   const std::string_view source = types[count - 1];
   return {computes ? role::computes : role::passes_on,

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include <ktest/sim/model/wave.hpp>
 #include <ktest/sim/tools/races/block_clocks.hpp>
 
 namespace ktest::detail::sim::tools::races {
@@ -41,6 +42,26 @@ inline void order_lanes(block_clocks& clocks, const warp_state& warp, const inst
     present &= ~lanes;
   }
   clocks.tick();
+}
+
+/// At a wave barrier, a fence or an exchange between the lanes of a wave. A wave has one program counter, so this
+/// orders its inactive lanes too.
+__attribute__((noinline)) inline void order_wave(block_clocks& clocks, const wave& whole, bool orders_writes) {
+  bool has_news = false;
+  for (const warp_state& each : whole) {
+    warp_clocks& own = clocks.change(each.index);
+    own.reads.sync_all(clocks.now);
+    if (orders_writes) own.accesses.sync_all(clocks.now);
+    has_news |= (orders_writes ? own.has_own_clocks | own.last_fence.lanes : own.unshared) != 0;
+  }
+  clocks.tick();
+  if (!has_news) return;
+  thread_clocks pooled;
+  for (const warp_state& each : whole) {
+    share_among_lanes(clocks.warps[each.index], all_lanes, true, orders_writes);
+    pooled.join(clocks.warps[each.index].of_all);
+  }
+  for (const warp_state& each : whole) clocks.warps[each.index].of_all = pooled;
 }
 
 /// Adds these warps' clocks to a barrier that is not simply one of the whole block.

@@ -15,6 +15,8 @@ namespace ktest::detail::sim::tools::races {
 struct block_clocks {
   std::uint32_t rank = 0;
   std::uint32_t cluster_size = 1;
+  unsigned warps_in_wave = 0;          // 0 unless they run in lockstep
+  std::uint32_t near_keys = everyone;  // the keys of threads in one warp, or in one wave, differ by less
   moment now = 1;
   moment last_barrier = 0;
   moment last_published = 0;  // no vector clock holds a later access of this block's threads
@@ -41,7 +43,7 @@ struct block_clocks {
     const std::uint64_t apart = earlier.key(earlier_lane) ^ thread_key(rank, warp, lane);
     if (apart < thread_key(1, 0, 0) && (apart == 0 || earlier.time <= last_barrier)) return true;
     const warp_clocks& own = warps[warp];
-    if (apart < everyone) {
+    if (apart < near_keys) {
       const lane_order& order = earlier.writes() ? own.accesses : own.reads;
       if (earlier.time <= order.of_all() || earlier.time <= order.of_pair(lane, earlier_lane)) return true;
     }
@@ -94,9 +96,13 @@ struct block_clocks {
     const warp_clocks& own = warps[warp];
     happens_before near;
     near.accesses.raise(thread_key(rank, everyone, everyone), last_barrier);
-    if (own.accesses.of_all() != 0) near.accesses.raise(thread_key(rank, warp, everyone), own.accesses.of_all());
-    if (own.reads.of_all() > own.accesses.of_all())
-      near.reads.raise(thread_key(rank, warp, everyone), own.reads.of_all());
+    const auto add_warp = [&](unsigned index) {
+      if (own.accesses.of_all() != 0) near.accesses.raise(thread_key(rank, index, everyone), own.accesses.of_all());
+      if (own.reads.of_all() > own.accesses.of_all())
+        near.reads.raise(thread_key(rank, index, everyone), own.reads.of_all());
+    };
+    add_warp(warp);
+    if (warps_in_wave > 1) add_warp(warp ^ 1);
     near.join(own.of_all.acquired);
     near.join(of_all.acquired);
     return near;

@@ -79,6 +79,8 @@ struct block_history {
   void begin(const grid_state& grid, std::uint64_t rank) {
     const bool is_distributed = has_distributed_memory(grid);
     clocks.cluster_size = cluster_size(grid);
+    clocks.warps_in_wave = grid.device.waves.warps;
+    clocks.near_keys = clocks.warps_in_wave > 1 ? thread_key(0, clocks.warps_in_wave, 0) : everyone;
     cluster->clear();
     if (is_distributed) from_peers.clear();
     may_know_peers_started = false;
@@ -143,6 +145,7 @@ struct block_history {
     }
     const bool is_signalled =
         last_strong_read[later.warp()] >= earlier.time && last_strong_write[earlier.warp()] >= earlier.time;
+    if (clocks.warps_in_wave != 0 && (earlier.key(0) ^ later.key(0)) < clocks.near_keys) return remedy::wave_barrier;
     if (earlier.warp() == later.warp()) return is_signalled ? remedy::fence_or_warp_barrier : remedy::warp_barrier;
     if (is_signalled) return remedy::fence_or_block_barrier;
     return is_pipeline ? remedy::mbarrier : remedy::block_barrier;

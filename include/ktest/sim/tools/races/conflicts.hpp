@@ -149,8 +149,8 @@ class conflict_handler {
 
   /// For two racing stores at one site. In a loop they may be of different iterations, unless they came together.
   void examine_store(const racing_pair& both) {
-    const remedy_set barriers = set_of(remedy::warp_barrier, remedy::block_barrier, remedy::cluster_barrier,
-                                       remedy::order_among_blocks, remedy::mbarrier);
+    const remedy_set barriers = set_of(remedy::warp_barrier, remedy::wave_barrier, remedy::block_barrier,
+                                       remedy::cluster_barrier, remedy::order_among_blocks, remedy::mbarrier);
     if ((set_of(remedy_for(both)) & barriers) == 0) return;
     const site_number site = both.later.site;
     if (site >= stores_.size()) stores_.resize(site + 1);

@@ -89,6 +89,12 @@ class checker {
     order_lanes(history_of(event.warp).clocks, event.warp, event.at, event.lanes);
   }
 
+  void on(const events::wave_sync& event) {
+    const bool orders_writes = event.at.memory.order != ordering::weak;
+    warp_state& first = *event.warps->warp;
+    if (orders_writes || !is_strict_) order_wave(history_of(first).clocks, wave(first), orders_writes);
+  }
+
   void on(const events::barrier_arrival& event) {
     if (event.waits || !event.lanes_agree) return;
     block_history& block = history_of(event.warp);

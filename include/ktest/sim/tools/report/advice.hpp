@@ -15,7 +15,8 @@ struct remedy_entry {
   const char* text;
 };
 
-inline constexpr remedy_set within_warp = set_of(remedy::warp_barrier, remedy::fence_or_warp_barrier);
+inline constexpr remedy_set within_warp =
+    set_of(remedy::warp_barrier, remedy::wave_barrier, remedy::fence_or_warp_barrier);
 inline constexpr remedy_set within_block = within_warp | set_of(remedy::block_barrier, remedy::fence_or_block_barrier);
 inline constexpr remedy_set within_cluster = within_block | set_of(remedy::cluster_barrier);
 
@@ -24,6 +25,9 @@ inline constexpr remedy_entry remedy_entries[] = {
      "a separate address for each thread, or an atomic: two threads store to this address with the same instruction, "
      "so no barrier can order them"},
     {remedy::warp_barrier, within_warp, "a __syncwarp between them, since the lanes of a warp are separate threads"},
+    {remedy::wave_barrier, within_warp,
+     "a __builtin_amdgcn_wave_barrier or a fence between them: a wave runs in lockstep, but the compiler may reorder "
+     "plain accesses"},
     {remedy::block_barrier, within_block, "a __syncthreads between them"},
     {remedy::fence_or_warp_barrier, 0, "a fence before the flag or lock is written, or a __syncwarp"},
     {remedy::fence_or_block_barrier, set_of(remedy::fence_or_warp_barrier),

@@ -46,7 +46,7 @@ namespace ktest::detail::sim::tools::report {
   }
   if (calls < trace.calls)
     return text + "and " + support::counted(static_cast<unsigned>(trace.calls - calls), "more caller") + "\n";
-  return has_lines ? text : text + "(build with -lineinfo to see the source line)\n";
+  return has_lines ? text : text + "(build with " + line_flag + " to see the source line)\n";
 }
 
 [[nodiscard]] inline std::string indented(const backtrace& trace) {

@@ -37,6 +37,7 @@ namespace ktest::detail::sim::tools::report {
     case waiting_threads::reason::warp_sync:
       return "at a warp-level sync with the mask " + binary::hexadecimal(waiting.barrier_or_mask);
     case waiting_threads::reason::whole_warp: return "at an instruction that needs the whole warp";
+    case waiting_threads::reason::lockstep: return "held up in lockstep";
     case waiting_threads::reason::cluster_barrier: return "at the barrier of their cluster";
     case waiting_threads::reason::mbarrier:
       return "at the mbarrier at offset " + std::to_string(waiting.mbarrier_place.offset) + " of " +
@@ -66,6 +67,7 @@ namespace ktest::detail::sim::tools::report {
 
 [[nodiscard]] inline std::string awaited_text(const waiting_threads& waiting) {
   if (waiting.why == waiting_threads::reason::loop) return "";
+  if (waiting.why == waiting_threads::reason::lockstep) return ", waiting for lanes of their wave to catch up";
   if (waiting.why == waiting_threads::reason::mbarrier) {
     return ", waiting for the end of a phase with parity " + std::to_string(waiting.phase) + ", with " +
            std::to_string(waiting.pending_arrivals) + " of " + support::counted(waiting.expected_threads, "arrival") +

@@ -24,10 +24,14 @@ namespace ktest::detail::sim::tools::report {
 /// Whether the frame belongs to the simulator, to a stub of nvcc's, or to a library that makes calls for the user.
 [[nodiscard]] inline bool is_library_frame(const stack_entry& frame) {
   const std::string name = qualified_name(frame.function, false);
-  for (const char* const prefix : {"ktest::", "doctest::", "std::", "cuda::", "cub::", "thrust::", "__", "_start"}) {
+  for (const char* const prefix :
+       {"ktest::", "doctest::", "std::", "cuda::", "cub::", "thrust::", "rocprim::", "hipcub::", "__", "_start"}) {
     if (support::starts_with(name, prefix)) return true;
   }
-  const std::size_t prefix = support::starts_with(name, "cuda") ? 4 : support::starts_with(name, "cu") ? 2 : 0;
+  const std::size_t prefix = support::starts_with(name, "cuda")  ? 4
+                             : support::starts_with(name, "hip") ? 3
+                             : support::starts_with(name, "cu")  ? 2
+                                                                 : 0;
   const bool is_api_call = prefix != 0 && name[prefix] >= 'A' && name[prefix] <= 'Z';
   const bool is_stub =
       support::contains(frame.function, "__device_stub__") || support::ends_with(frame.file, ".stub.c");

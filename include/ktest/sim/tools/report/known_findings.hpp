@@ -1,8 +1,10 @@
-// What CUB's and Thrust's own kernels do on purpose. A program that only calls them gets no finding, except under
-// `strict`. Kernels are recognised by their mangled names, so no line information is needed.
+// What CUB's, Thrust's and rocPRIM's kernels do on purpose. A program that only calls them gets no finding, except
+// under `strict`. Kernels are recognised by their mangled names, so no line information is needed.
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include <ktest/sim/memory/windows.hpp>
 #include <ktest/sim/model/finding.hpp>
@@ -11,12 +13,31 @@ namespace ktest::detail::sim::tools::report {
 
 /// These kernels compute with the unset items of a partial tile, and even publish the results, which nothing reads. So
 /// their registers and local variables are not tracked.
-[[nodiscard]] inline bool is_cccl_kernel(std::string_view mangled) {
-  return mangled.substr(0, 7) == "_ZN3cub" || mangled.substr(0, 10) == "_ZN6thrust";
+[[nodiscard]] inline bool is_library_kernel(std::string_view mangled) {
+  return mangled.substr(0, 7) == "_ZN3cub" || mangled.substr(0, 10) == "_ZN6thrust" ||
+         mangled.substr(0, 11) == "_ZN7rocprim";
+}
+
+/// In a block scan with a prefix callback every wave reads the total, and only the first, which overwrites it, uses it.
+/// In a user's kernel it takes line information to see that.
+[[nodiscard]] inline bool is_rocprims_unused_total(const model::finding& found) {
+  if (found.kind != model::finding_kind::data_race || found.use != model::value_use::none ||
+      memory::space_of(found.place.address) != ptx::space::shared)
+    return false;
+  const auto writes_prefix = [&](const model::thread_action& store, const model::thread_action& load) {
+    if (std::string_view(store.action) != "write" || std::string_view(load.action) != "read") return false;
+    const std::vector<model::stack_entry>& callers = store.where.entries;
+    if (!callers.empty() && !callers.front().file.empty())
+      return callers.front().function.find("get_block_prefix") != std::string::npos;
+    return is_library_kernel(found.kernel) && found.kernel.find("19lookback_scan_state") != std::string::npos;
+  };
+  return writes_prefix(found.accesses[0], found.accesses[1]) || writes_prefix(found.accesses[1], found.accesses[0]);
 }
 
 [[nodiscard]] inline bool is_known_to_be_harmless(const model::finding& found) {
-  if (!is_cccl_kernel(found.kernel) || found.accesses.size() != 2) return false;
+  if (found.accesses.size() != 2) return false;
+  if (is_rocprims_unused_total(found)) return true;
+  if (!is_library_kernel(found.kernel)) return false;
   const auto is_in = [&](std::string_view name) { return found.kernel.find(name) != std::string_view::npos; };
   // It compares the item after the last of its keys in shared memory, and discards the outcome.
   if (found.kind == model::finding_kind::uninitialised)

@@ -39,8 +39,10 @@ namespace ktest::detail::sim::tools::report {
 [[nodiscard]] inline std::string missing_wait_text(const finding& found) {
   const std::string& later = found.operations.front().stream;
   const std::string& earlier = found.operations.back().stream;
-  const std::string synchronize = "a cudaStreamSynchronize of " + earlier;
-  std::string either = "a cudaStreamWaitEvent in " + later + " for an event recorded in " + earlier + ", or " +
+  const bool is_hip = support::starts_with(found.operations.front().call + found.operations.back().call, "hip");
+  const std::string prefix = is_hip ? "a hip" : "a cuda";
+  const std::string synchronize = prefix + "StreamSynchronize of " + earlier;
+  std::string either = prefix + "StreamWaitEvent in " + later + " for an event recorded in " + earlier + ", or " +
                        synchronize + ", between the two";
   switch (found.wait) {
     case missing_wait::by_host: return synchronize + ", or a wait for an event recorded there, between the two";

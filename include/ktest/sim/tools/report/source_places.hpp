@@ -19,8 +19,9 @@ namespace ktest::detail::sim::tools::report {
 
 /// Whether the file is a header of the system, of the toolkit or of ktest.
 [[nodiscard]] inline bool is_system_header(std::string_view file) {
-  for (const std::string_view each : {"/usr/include/*", "*/bin/../*", "*/cuda/include/*", "*/cuda-1?.?/include/*",
-                                      "*/targets/*-linux/include/*", "*/include/cccl/*", "*include/ktest/*"}) {
+  for (const std::string_view each :
+       {"/usr/include/*", "*/bin/../*", "*/cuda/include/*", "*/cuda-1?.?/include/*", "*/targets/*-linux/include/*",
+        "*/include/cccl/*", "*/include/hip/*", "*/lib/clang/*/include/*", "*include/ktest/*"}) {
     if (support::glob_matches(each, file)) return true;
   }
   return false;
@@ -29,7 +30,8 @@ namespace ktest::detail::sim::tools::report {
 /// Whether it is such a header, one of a well-known library, or one of a library that the user has named.
 [[nodiscard]] inline bool is_library_header(std::string_view file, const library_patterns& named = {}) {
   if (is_system_header(file)) return true;
-  for (const std::string_view each : {"*include/cutlass/*", "*include/cute/*", "*include/rocprim/*"}) {
+  for (const std::string_view each :
+       {"*include/cutlass/*", "*include/cute/*", "*include/rocprim/*", "*include/hipcub/*"}) {
     if (support::glob_matches(each, file)) return true;
   }
   for (const std::string& each : named) {

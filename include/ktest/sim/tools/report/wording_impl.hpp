@@ -95,6 +95,7 @@ namespace ktest::detail::sim::tools::report {
   } else {
     text += "it was shuffled from lane " + std::to_string(found.source_lane) + ", which ";
     text += found.why_missing == missing_lane::exited        ? "has exited\n"
+            : found.why_missing == missing_lane::inactive    ? "is inactive\n"
             : found.why_missing == missing_lane::not_in_mask ? "is not in the mask\n"
                                                              : "the group does not have\n";
   }

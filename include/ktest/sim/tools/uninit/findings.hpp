@@ -42,8 +42,8 @@ void origin_table::report_use(report::pending_findings& found, const step& now, 
       result.accesses.push_back({{}, {}, site_table::of(grid.kernel).backtrace_of(value.site)});
   }
   if (record.why == origin_record::cause::shuffle) {
-    result.why_missing = static_cast<missing_lane>(from.place / warp_size);
-    result.source_lane = static_cast<int>(from.place % warp_size);
+    result.why_missing = static_cast<missing_lane>(from.place / most_shuffled_lanes);
+    result.source_lane = static_cast<int>(from.place % most_shuffled_lanes);
   }
   result.use = use;
   found.add(result);

@@ -74,9 +74,11 @@ class origin_table {
   std::unordered_map<std::uint64_t, std::unordered_map<std::uint64_t, std::uint32_t>> indices_;  // by kernel and sites
 };
 
+inline constexpr unsigned most_shuffled_lanes = 64;
+
 /// An origin's `place` for a shuffle.
 [[nodiscard]] inline std::uint64_t shuffle_place(missing_lane why, int source) {
-  return static_cast<std::uint64_t>(why) * warp_size + static_cast<std::uint64_t>(source);
+  return static_cast<std::uint64_t>(why) * most_shuffled_lanes + static_cast<std::uint64_t>(source);
 }
 
 }  // namespace ktest::detail::sim::tools::uninit

@@ -13,6 +13,7 @@
 #include <ktest/sim/tools/uninit/lane_flow.hpp>
 #include <ktest/sim/tools/uninit/memory_flow.hpp>
 #include <ktest/sim/tools/uninit/register_flow.hpp>
+#include <ktest/sim/tools/uninit/wave_flow.hpp>
 
 namespace ktest::detail::sim::tools::uninit {
 
@@ -21,7 +22,7 @@ class tracker {
   tracker(grid_state& grid, report::pending_findings& found, global_taint& global, const races::checker* races)
       : state_{grid, found, global, races},
         tracks_variables_(grid.settings.wanted.uninit &&
-                          (grid.settings.wanted.strict || !report::is_cccl_kernel(grid.kernel.name))) {}
+                          (grid.settings.wanted.strict || !report::is_library_kernel(grid.kernel.name))) {}
 
   void on(const events::block_start& event) {
     const grid_state& grid = state_.grid;
@@ -135,6 +136,12 @@ class tracker {
     event.sources != nullptr ? follow_shuffle(state_, event, absent)
                              : follow_collective(state_, event.now, event.is_ballot);
   }
+
+  void on(const events::wave_sync& event) {
+    if (event.at.operand_count != 0) save_wave_values(state_, event);
+  }
+
+  void on(const events::wave_exchange& event) { follow_wave_exchange(state_, event); }
 
   void on(const events::register_flow& event) {
     std::vector<taint> sets;

@@ -1,11 +1,12 @@
 // The calls whose parameters CUDA 13 changed under the same name.
 #pragma once
 
+#include <ktest/sim/api/common/nodes.hpp>
 #include <ktest/sim/api/cudart/batches.hpp>
 #include <ktest/sim/api/cudart/capture.hpp>
 #include <ktest/sim/api/cudart/exports/define.hpp>
 #include <ktest/sim/api/cudart/managed.hpp>
-#include <ktest/sim/api/cudart/nodes.hpp>
+#include <ktest/sim/api/cudart/node_work.hpp>
 
 namespace ktest::detail::sim::api::cudart::exports {
 

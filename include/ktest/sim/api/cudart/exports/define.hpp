@@ -1,8 +1,4 @@
-// How one of the front end's functions is exported under the name of one of CUDA's.
-//
-// An assembler label gives the name, so that neither the toolkit's declarations nor its renaming macros interfere.
-// The function's first parameter is the call; the rest are CUDA's, of which it may leave out the last. If it returns
-// nothing, the export returns a cudaError_t.
+// Turns one of the front end's functions into one of CUDA's. common/exports.hpp describes how.
 #pragma once
 
 #include <cstddef>
@@ -11,6 +7,7 @@
 #include <tuple>
 #include <type_traits>
 
+#include <ktest/sim/api/common/exports.hpp>
 #include <ktest/sim/api/cudart/errors.hpp>
 #include <ktest/sim/api/cudart/runtime_use.hpp>
 
@@ -48,50 +45,15 @@ struct exported<Result(call&, Parameters...)> {
   }
 };
 
-inline void unsupported_call(call& now) { throw unsupported_feature(std::string("the runtime call ") + now.name()); }
-
 }  // namespace ktest::detail::sim::api::cudart::exports
 
-#define KTEST_DETAIL_PARAMETER(function, index) exported<decltype(function)>::parameter<index> argument_##index
-#define KTEST_DETAIL_ARGUMENT(function, index) argument_##index
-
-#define KTEST_DETAIL_LIST_0(item, f)
-#define KTEST_DETAIL_LIST_1(item, f) item(f, 0)
-#define KTEST_DETAIL_LIST_2(item, f) KTEST_DETAIL_LIST_1(item, f), item(f, 1)
-#define KTEST_DETAIL_LIST_3(item, f) KTEST_DETAIL_LIST_2(item, f), item(f, 2)
-#define KTEST_DETAIL_LIST_4(item, f) KTEST_DETAIL_LIST_3(item, f), item(f, 3)
-#define KTEST_DETAIL_LIST_5(item, f) KTEST_DETAIL_LIST_4(item, f), item(f, 4)
-#define KTEST_DETAIL_LIST_6(item, f) KTEST_DETAIL_LIST_5(item, f), item(f, 5)
-#define KTEST_DETAIL_LIST_7(item, f) KTEST_DETAIL_LIST_6(item, f), item(f, 6)
-#define KTEST_DETAIL_LIST_8(item, f) KTEST_DETAIL_LIST_7(item, f), item(f, 7)
-#define KTEST_DETAIL_LIST_9(item, f) KTEST_DETAIL_LIST_8(item, f), item(f, 8)
-#define KTEST_DETAIL_LIST_10(item, f) KTEST_DETAIL_LIST_9(item, f), item(f, 9)
-#define KTEST_DETAIL_LIST_11(item, f) KTEST_DETAIL_LIST_10(item, f), item(f, 10)
-#define KTEST_DETAIL_LIST_12(item, f) KTEST_DETAIL_LIST_11(item, f), item(f, 11)
-
 // NOLINTBEGIN(bugprone-macro-parentheses, misc-definitions-in-headers): only one file includes these definitions
-#define KTEST_DETAIL_DEFINE(own_name, label, name, null_stream, list, function)                              \
-  __attribute__((visibility("default"))) exported<decltype(function)>::result own_name(                      \
-      list(KTEST_DETAIL_PARAMETER, function)) __asm__(label);                                                \
-  exported<decltype(function)>::result own_name(list(KTEST_DETAIL_PARAMETER, function)) {                    \
-    return exported<decltype(function)>{name, null_stream, function}(list(KTEST_DETAIL_ARGUMENT, function)); \
-  }
-
-/// A name is only ever pasted or quoted, and never passed on: the toolkit's headers define many of them as macros.
-#define KTEST_DETAIL_CALL(name, count, function) \
-  KTEST_DETAIL_DEFINE(export_##name, #name, #name, default_stream::legacy, KTEST_DETAIL_LIST_##count, function)
-
-/// With the twin that `--default-stream per-thread` calls, whose name ends in _ptsz or _ptds.
-#define KTEST_DETAIL_TWINS(own_name, name, suffix, list, function)                  \
-  KTEST_DETAIL_DEFINE(own_name, name, name, default_stream::legacy, list, function) \
-  KTEST_DETAIL_DEFINE(own_name##_twin, name suffix, name, default_stream::per_thread, list, function)
+/// Under `--default-stream per-thread` a name ends in _ptsz or _ptds.
 #define KTEST_DETAIL_CALL_PTSZ(name, count, function) \
   KTEST_DETAIL_TWINS(export_##name, #name, "_ptsz", KTEST_DETAIL_LIST_##count, function)
 #define KTEST_DETAIL_CALL_PTDS(name, count, function) \
   KTEST_DETAIL_TWINS(export_##name, #name, "_ptds", KTEST_DETAIL_LIST_##count, function)
 
-#define KTEST_DETAIL_UNSUPPORTED(name) \
-  KTEST_DETAIL_DEFINE(export_##name, #name, #name, default_stream::legacy, KTEST_DETAIL_LIST_0, unsupported_call)
 #define KTEST_DETAIL_UNSUPPORTED_PTSZ(name) \
   KTEST_DETAIL_TWINS(export_##name, #name, "_ptsz", KTEST_DETAIL_LIST_0, unsupported_call)
 #define KTEST_DETAIL_UNSUPPORTED_PTDS(name) \

@@ -1,11 +1,12 @@
 // The calls that order work: streams, events and graphs.
 #pragma once
 
+#include <ktest/sim/api/common/nodes.hpp>
 #include <ktest/sim/api/cudart/capture.hpp>
 #include <ktest/sim/api/cudart/events.hpp>
 #include <ktest/sim/api/cudart/executables.hpp>
 #include <ktest/sim/api/cudart/exports/define.hpp>
-#include <ktest/sim/api/cudart/nodes.hpp>
+#include <ktest/sim/api/cudart/node_work.hpp>
 #include <ktest/sim/api/cudart/streams.hpp>
 
 namespace ktest::detail::sim::api::cudart::exports {

@@ -6,9 +6,9 @@
 #include <cstddef>
 #include <memory>
 
-#include <ktest/sim/api/cudart/errors.hpp>
+#include <ktest/sim/api/common/basics.hpp>
 
-namespace ktest::detail::sim::api::cudart {
+namespace ktest::detail::sim::api::common {
 
 /// cudaGraphEdgeData, which the first releases of CUDA 12 lack. All zeros for an ordinary edge.
 using edge_data = std::array<unsigned char, 8>;
@@ -20,34 +20,25 @@ inline void require_plain_edges(const edge_data* edges, std::size_t count) {
   }
 }
 
-inline void create_graph(call& now, cudaGraph_t* result, unsigned flags) {
+inline void create_graph(call& now, graph_handle* result, unsigned flags) {
   require(result != nullptr && flags == 0);
   *result = now.device().add_graph(std::make_shared<graph>());
 }
 
-inline void destroy_graph(call& now, cudaGraph_t handle) { now.device().destroy_graph(handle); }
+inline void destroy_graph(call& now, graph_handle handle) { now.device().destroy_graph(handle); }
 
-inline void clone_graph(call& now, cudaGraph_t* result, cudaGraph_t handle) {
+inline void clone_graph(call& now, graph_handle* result, graph_handle handle) {
   require(result != nullptr);
   *result = now.device().add_graph(now.device().graphs.at(handle)->clone());
 }
 
-inline void find_in_clone(call& now, cudaGraphNode_t* result, cudaGraphNode_t original, cudaGraph_t handle) {
+inline void find_in_clone(call& now, node_handle* result, node_handle original, graph_handle handle) {
   const std::shared_ptr<graph> clone = now.device().graphs.at(handle);
   given(result) = clone->handle_of(clone->index_of_copy(original));
 }
 
-inline void get_node_type(call& now, cudaGraphNode_t handle, cudaGraphNodeType* result) {
-  // In the order of `work_kind`.
-  constexpr cudaGraphNodeType types[] = {
-      cudaGraphNodeTypeEmpty,     cudaGraphNodeTypeKernel,  cudaGraphNodeTypeMemcpy,   cudaGraphNodeTypeMemset,
-      cudaGraphNodeTypeHost,      cudaGraphNodeTypeMemFree, cudaGraphNodeTypeMemAlloc, cudaGraphNodeTypeEventRecord,
-      cudaGraphNodeTypeWaitEvent, cudaGraphNodeTypeGraph};
-  given(result) = types[static_cast<int>(now.device().find_node(handle).get().what.kind)];
-}
-
 /// Without `results`, returns the count. With it, `count` is its capacity, and unused entries become null.
-inline void list_nodes(const graph& owner, const node_list& nodes, cudaGraphNode_t* results, edge_data* edges,
+inline void list_nodes(const graph& owner, const node_list& nodes, node_handle* results, edge_data* edges,
                        std::size_t* count) {
   require(edges == nullptr || results != nullptr);
   const std::size_t room = given(count);
@@ -58,12 +49,12 @@ inline void list_nodes(const graph& owner, const node_list& nodes, cudaGraphNode
   }
 }
 
-inline void get_nodes(call& now, cudaGraph_t handle, cudaGraphNode_t* results, std::size_t* count) {
+inline void get_nodes(call& now, graph_handle handle, node_handle* results, std::size_t* count) {
   const graph& owner = *now.device().graphs.at(handle);
   list_nodes(owner, owner.indices(), results, nullptr, count);
 }
 
-inline void get_roots(call& now, cudaGraph_t handle, cudaGraphNode_t* results, std::size_t* count) {
+inline void get_roots(call& now, graph_handle handle, node_handle* results, std::size_t* count) {
   const graph& owner = *now.device().graphs.at(handle);
   node_list roots;
   for (const auto [index, each] : owner.nodes) {
@@ -72,8 +63,8 @@ inline void get_roots(call& now, cudaGraph_t handle, cudaGraphNode_t* results, s
   list_nodes(owner, roots, results, nullptr, count);
 }
 
-inline void get_edges_with_data(call& now, cudaGraph_t handle, cudaGraphNode_t* from, cudaGraphNode_t* to,
-                                edge_data* edges, std::size_t* count) {
+inline void get_edges_with_data(call& now, graph_handle handle, node_handle* from, node_handle* to, edge_data* edges,
+                                std::size_t* count) {
   require((from == nullptr) == (to == nullptr));
   const graph& owner = *now.device().graphs.at(handle);
   node_list starts;
@@ -87,13 +78,13 @@ inline void get_edges_with_data(call& now, cudaGraph_t handle, cudaGraphNode_t* 
   list_nodes(owner, ends, to, edges, count);
 }
 
-inline void get_dependencies_with_data(call& now, cudaGraphNode_t handle, cudaGraphNode_t* results, edge_data* edges,
+inline void get_dependencies_with_data(call& now, node_handle handle, node_handle* results, edge_data* edges,
                                        std::size_t* count) {
   const found_node found = now.device().find_node(handle);
   list_nodes(*found.owner, found.get().dependencies, results, edges, count);
 }
 
-inline void get_dependents_with_data(call& now, cudaGraphNode_t handle, cudaGraphNode_t* results, edge_data* edges,
+inline void get_dependents_with_data(call& now, node_handle handle, node_handle* results, edge_data* edges,
                                      std::size_t* count) {
   const found_node found = now.device().find_node(handle);
   node_list dependents;
@@ -103,52 +94,51 @@ inline void get_dependents_with_data(call& now, cudaGraphNode_t handle, cudaGrap
   list_nodes(*found.owner, dependents, results, edges, count);
 }
 
-inline void change_edges(graph& owner, const cudaGraphNode_t* from, const cudaGraphNode_t* to, std::size_t count,
-                         bool adds) {
+inline void change_edges(graph& owner, const node_handle* from, const node_handle* to, std::size_t count, bool adds) {
   require(count == 0 || (from != nullptr && to != nullptr));
   for (std::size_t edge = 0; edge < count; ++edge) {
     owner.change_edge(owner.index_of(from[edge]), owner.index_of(to[edge]), adds);
   }
 }
 
-inline void add_edges_with_data(call& now, cudaGraph_t handle, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
+inline void add_edges_with_data(call& now, graph_handle handle, const node_handle* from, const node_handle* to,
                                 const edge_data* edges, std::size_t count) {
   require_plain_edges(edges, count);
   change_edges(*now.device().graphs.at(handle), from, to, count, true);
 }
 
-inline void remove_edges_with_data(call& now, cudaGraph_t handle, const cudaGraphNode_t* from,
-                                   const cudaGraphNode_t* to, const edge_data* edges, std::size_t count) {
+inline void remove_edges_with_data(call& now, graph_handle handle, const node_handle* from, const node_handle* to,
+                                   const edge_data* edges, std::size_t count) {
   require_plain_edges(edges, count);
   graph& owner = *now.device().graphs.at(handle);
-  require(!owner.manages_memory(), cudaErrorNotSupported);
+  require(!owner.manages_memory(), error::not_supported);
   change_edges(owner, from, to, count, false);
 }
 
-inline void destroy_node(call& now, cudaGraphNode_t handle) { now.device().destroy_node(handle); }
+inline void destroy_node(call& now, node_handle handle) { now.device().destroy_node(handle); }
 
-// The forms of CUDA 12 that know nothing of an edge's data.
+// The forms of CUDA 12 and of HIP, which know nothing of an edge's data.
 
-inline void get_edges(call& now, cudaGraph_t handle, cudaGraphNode_t* from, cudaGraphNode_t* to, std::size_t* count) {
+inline void get_edges(call& now, graph_handle handle, node_handle* from, node_handle* to, std::size_t* count) {
   get_edges_with_data(now, handle, from, to, nullptr, count);
 }
 
-inline void get_dependencies(call& now, cudaGraphNode_t handle, cudaGraphNode_t* results, std::size_t* count) {
+inline void get_dependencies(call& now, node_handle handle, node_handle* results, std::size_t* count) {
   get_dependencies_with_data(now, handle, results, nullptr, count);
 }
 
-inline void get_dependents(call& now, cudaGraphNode_t handle, cudaGraphNode_t* results, std::size_t* count) {
+inline void get_dependents(call& now, node_handle handle, node_handle* results, std::size_t* count) {
   get_dependents_with_data(now, handle, results, nullptr, count);
 }
 
-inline void add_edges(call& now, cudaGraph_t handle, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
+inline void add_edges(call& now, graph_handle handle, const node_handle* from, const node_handle* to,
                       std::size_t count) {
   add_edges_with_data(now, handle, from, to, nullptr, count);
 }
 
-inline void remove_edges(call& now, cudaGraph_t handle, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
+inline void remove_edges(call& now, graph_handle handle, const node_handle* from, const node_handle* to,
                          std::size_t count) {
   remove_edges_with_data(now, handle, from, to, nullptr, count);
 }
 
-}  // namespace ktest::detail::sim::api::cudart
+}  // namespace ktest::detail::sim::api::common

@@ -1,0 +1,1 @@
+#include <ktest/sim/parts/waves_impl.hpp>

@@ -1,0 +1,1 @@
+#include <ktest/sim/api/hip/definitions.hpp>

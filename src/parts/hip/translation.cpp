@@ -1,0 +1,1 @@
+#include <ktest/sim/amdgcn/translate_impl.hpp>
