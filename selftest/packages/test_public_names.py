@@ -79,7 +79,8 @@ class PublicNames(TestCase):
     def test_variables(self):
         named = set(re.findall(r'"(KTEST_(?!INTERNAL_)\w*[A-Z])[="]', text_of(HEADERS, "**/*.hpp")))
         self.assertEqual(FLAGS_VARIABLES | named, PINNED["variables"])
-        paths = {"KTEST_DUMP", "KTEST_COVERAGE", "KTEST_SIM_COVERAGE", "KTEST_COMPILER", "KTEST_CUDA_PATH", "KTEST_OUT"}
+        paths = {"KTEST_DUMP", "KTEST_COVERAGE", "KTEST_SIM_COVERAGE", "KTEST_COMPILER", "KTEST_CUDA_PATH", "KTEST_OUT",
+                 "KTEST_SIM_LIBRARY"}
         for variable in FLAGS_VARIABLES - paths:  # these take any text
             command = [simulated()] if variable.startswith("KTEST_SIM_") else [TESTS, "-tc=passes"]
             done = run(*command, env={variable: "'"})
