@@ -58,7 +58,8 @@ def launch(engine: str, name: str, scale: int, rounds: int = 5, **settings: str)
             program, interface, name, str(scale), str(rounds), f"{HERE}/kernels.cl",
             status=0, POCL_MAX_PTHREAD_COUNT="1", POCL_CACHE_DIR="pocl",
             **{f"KTEST_SIM_{setting.upper()}": value for setting, value in settings.items()})
-    cpu, wall, instructions, touched = map(float, Path("output.txt").read_text().split())
+    output = re.sub("ktest-sim: these checks were off.*", "", Path("output.txt").read_text())
+    cpu, wall, instructions, touched = map(float, output.split())
     return Launch(cpu, wall, instructions, touched, int(Path("memory.txt").read_text()) * 1024)
 
 

@@ -30,16 +30,18 @@ struct cost {
 
 /// A bank serves one word in a pass, to any number of lanes.
 [[nodiscard]] inline unsigned passes_of_phase(const warp_request& request, lane_mask lanes) {
+  constexpr unsigned most_words = 1U << 16;  // no block has more shared memory
+  bool is_served[most_words];
   // A lane's further words lie in the following banks, and collide exactly when its first ones do.
-  lane_mask served[banks] = {};  // for each bank, one lane for each different word
+  const auto word_of = [&](int lane) { return request.addresses[lane] / bank_bytes % most_words; };
+  for (const int lane : lanes_of{lanes}) is_served[word_of(lane)] = false;
+  std::uint8_t passes[banks] = {};
   unsigned most = 0;
   for (const int lane : lanes_of{lanes}) {
-    const std::uint64_t word = request.addresses[lane] / bank_bytes;
-    lane_mask& others = served[word % banks];
-    bool is_broadcast = false;
-    for (const int other : lanes_of{others}) is_broadcast |= request.addresses[other] / bank_bytes == word;
-    if (!is_broadcast) others |= model::lane_bit[lane];
-    most = std::max(most, static_cast<unsigned>(model::count_lanes(others)));
+    const std::uint64_t word = word_of(lane);
+    passes[word % banks] += is_served[word] ? 0 : 1;
+    is_served[word] = true;
+    most = std::max<unsigned>(most, passes[word % banks]);
   }
   return most;
 }

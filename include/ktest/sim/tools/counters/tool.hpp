@@ -30,6 +30,11 @@ class observer {
     pattern& known = patterns_[slot - 1];
     if (known.style == access_style::not_counted) return;
 
+    site_counts& own = counts_[slot - 1];
+    if (event.batch.offsets.differing == 0 && event.how.bytes <= bank_bytes) {
+      own.counts += {1, 1, 0};  // a broadcast
+      return;
+    }
     if (!known.repeats(event.batch)) {
       known.set(event.batch);
       known.price = is_shared ? shared_cost(request_of(event), known.style == access_style::matrix_rows)
@@ -38,7 +43,6 @@ class observer {
     cost price = known.price;
     if (price.excess != 0 && !is_shared && target.home->pitch != 0)
       price.excess = std::min(price.excess, excess_in_aligned_rows(request_of(event), *target.home));
-    site_counts& own = counts_[slot - 1];
     if (price.excess != 0 && own.counts.excess == 0) own.first = describe(event, price);
     own.counts += {1, price.actual, price.excess};
   }
