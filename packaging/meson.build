@@ -49,7 +49,7 @@ if has_hip
     name: 'ktest-sim-hip',
     description: 'Tests for GPU kernels: the simulator, in the place of HIP\'s runtime',
     libraries: ['-L${libdir}', '-lktest-sim-hip'],
-    variables: {'hip_flags': ' '.join(hip_sim_flags)},
+    unescaped_variables: {'hip_flags': ' '.join(hip_sim_flags)},
   )
 endif
 

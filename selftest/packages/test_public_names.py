@@ -58,6 +58,7 @@ class PublicNames(TestCase):
     def test_macros(self):
         defined = set(re.findall(r"^\s*#\s*define (\w+)", text_of(HEADERS, "**/*.hpp"), re.M))
         wrapped = {"DOCTEST_SUBCASE", "regTest", "cudaDeviceReset", "hipDeviceReset"}  # doctest's and the vendors'
+        wrapped.add("__HIP_PLATFORM_AMD__")  # without which HIP's header declares nothing
         self.assertEqual({name for name in defined if not name.startswith(("KTEST_DETAIL_", "DOCTEST_CONFIG_"))},
                          PINNED["macros"] | wrapped)
 

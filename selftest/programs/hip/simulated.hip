@@ -171,7 +171,7 @@ KTEST_DEVICE("narrow and wide numbers, recursion, pointers to functions and the 
   const int one = ktest::group_size() - 1;
   KTEST_CHECK(__high2float(__hfma2(__floats2half2_rn(1, 1.5F * one), __float2half2_rn(2), __float2half2_rn(1))) == 4);
   KTEST_CHECK(static_cast<signed char>(200 * one) / static_cast<signed char>(3 * one) == -18);
-  KTEST_CHECK(static_cast<std::uint64_t>(static_cast<__uint128_t>(~0ULL * one) * (5ULL * one) >> 64) == 4U);
+  KTEST_CHECK(static_cast<std::uint64_t>(static_cast<__uint128_t>(~0ULL * one) * 5 >> 64) == 4U);
   KTEST_CHECK(functions[ktest::rank()](10) == (ktest::rank() == 0 ? 55 : -10));
   auto* const word = static_cast<volatile int*>(malloc(sizeof(int)));
   *word = ktest::rank();

@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 
 from harness import BUILD, SOURCE, TestCase, results_of, run
-from projects import copy_ktest, ctest, installation, reusing, succeed
-from test_hip_code import link
+from projects import copy_ktest, ctest, installation, pkg_config_of, reusing, succeed
+from test_hip_code import EMBED_BITCODE, link
 
 
 # Debian's own cannot be loaded: it asks for packages that Debian's ROCm has no CMake files for.
@@ -21,8 +21,12 @@ class Project(TestCase):
         self.assertNotIn("amdhip64", run("ldd", program).out)
 
 
-class CMake(Project):
-    def test_a_users_project_with_an_installed_ktest(self) -> None:
+class Installed(Project):
+    def test_pkg_config_gives_the_flags_as_words(self) -> None:
+        done = succeed("pkg-config", "--variable=hip_flags", "ktest-sim-hip", env=pkg_config_of(installation()))
+        self.assertEqual(done.out.split(), [*EMBED_BITCODE, "-gline-tables-only"])
+
+    def test_a_users_project_in_cmakes_hip_language(self) -> None:
         libraries = list(Path("/usr/lib").glob("*/amdgcn/bitcode"))
         if not libraries or not shutil.which("clang++-15"):
             self.skipTest("it takes Debian's ROCm")

@@ -150,7 +150,7 @@ class Translation(TestCase):
         return done.out
 
     def test_it_happens_once_however_many_workers_there_are(self) -> None:
-        script = f'echo >>"$0.log"; exec {shutil.which("opt-19")} "$@"'
+        script = f'echo $LD_PRELOAD >>"$0.log"; exec {shutil.which("opt-19")} "$@"'
         self.assertIn("2 passed, 1 failed", self.run_with(script, HERE / "on_hip", "-tc=aborts by*,runs after all*"))
         self.assertEqual((self.tools / "opt.log").read_text(), "\n\n")  # a translation has two steps
 

@@ -2,14 +2,51 @@
 //
 // An assembler label gives the name, so that neither the vendor's declarations nor its renaming macros interfere. The
 // function's first parameter is the call; the rest are the runtime's, of which it may leave out the last. If it returns
-// nothing, the export returns an error code. Each front end defines the template `exported`, which makes the call.
+// nothing, the export returns an error code. Each front end names its `exported_call` as `exported`.
 #pragma once
 
+#include <cstddef>
+#include <exception>
 #include <string>
+#include <tuple>
+#include <type_traits>
 
 #include <ktest/sim/api/common/basics.hpp>
 
 namespace ktest::detail::sim::api::common {
+
+/// `Rules` has the runtime's `error_code`, whose zero is success, and keeps its last error.
+template <class Rules, class Function>
+struct exported_call;
+
+template <class Rules, class Result, class... Parameters>
+struct exported_call<Rules, Result(call&, Parameters...)> {
+  using result = std::conditional_t<std::is_void_v<Result>, typename Rules::error_code, Result>;
+
+  template <std::size_t Index>
+  using parameter = std::tuple_element_t<Index, std::tuple<Parameters...>>;
+
+  const char* name;
+  default_stream null_stream;
+  Result (*function)(call&, Parameters...);
+
+  result operator()(Parameters... arguments) const {
+    call now(name, null_stream);
+    Rules::begin(name);
+    try {
+      if constexpr (std::is_void_v<Result>) {
+        function(now, arguments...);
+        Rules::succeed();
+      } else {
+        return function(now, arguments...);
+      }
+    } catch (const std::exception&) {
+      [[maybe_unused]] const auto code = Rules::fail(now);
+      if constexpr (std::is_same_v<result, typename Rules::error_code>) return code;
+    }
+    return result{};
+  }
+};
 
 inline void unsupported_call(call& now) { throw unsupported_feature(std::string("the runtime call ") + now.name()); }
 

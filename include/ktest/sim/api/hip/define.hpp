@@ -1,46 +1,21 @@
 // Turns one of the front end's functions into one of HIP's. common/exports.hpp describes how.
 #pragma once
 
-#include <cstddef>
-#include <exception>
-#include <tuple>
-#include <type_traits>
-
 #include <ktest/sim/api/common/exports.hpp>
 #include <ktest/sim/api/hip/errors.hpp>
 
 namespace ktest::detail::sim::api::hip {
 
-template <class Function>
-struct exported;
+struct runtime_rules {
+  using error_code = hipError_t;
 
-template <class Result, class... Parameters>
-struct exported<Result(call&, Parameters...)> {
-  using result = std::conditional_t<std::is_void_v<Result>, hipError_t, Result>;
-
-  template <std::size_t Index>
-  using parameter = std::tuple_element_t<Index, std::tuple<Parameters...>>;
-
-  const char* name;
-  default_stream null_stream;
-  Result (*function)(call&, Parameters...);
-
-  result operator()(Parameters... arguments) const {
-    call now(name, null_stream);
-    try {
-      if constexpr (!std::is_void_v<Result>) {
-        return function(now, arguments...);
-      } else {
-        function(now, arguments...);
-        note_success();
-      }
-    } catch (const std::exception&) {
-      last_error = handle_exception(now);
-      if constexpr (std::is_same_v<result, hipError_t>) return last_error;
-    }
-    return result{};
-  }
+  static void begin(const char* /*name*/) {}
+  static void succeed() { note_success(); }
+  static error_code fail(call& now) { return last_error = handle_exception(now); }
 };
+
+template <class Function>
+using exported = common::exported_call<runtime_rules, Function>;
 
 }  // namespace ktest::detail::sim::api::hip
 

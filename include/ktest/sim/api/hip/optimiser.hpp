@@ -36,6 +36,7 @@ inline constexpr const char* bitcode_flag = "-Xarch_device -Wp,-fembed-bitcode=a
   support::tool_call run{program, std::move(arguments), std::move(input), timeout_seconds};
   run.arguments.emplace_back("-S");
   run.has_product = true;
+  run.environment = {"LD_PRELOAD="};  // a preloaded simulator would act in opt too
   return support::run_tool(std::move(run));
 }
 
@@ -47,9 +48,11 @@ inline constexpr const char* bitcode_flag = "-Xarch_device -Wp,-fembed-bitcode=a
         run_opt(program, {"-passes=strip-nonlinetable-debuginfo,globaldce"}, std::string(bitcode));
     if (done.outcome == support::tool_result::kind::succeeded) {
       // Accesses are merged as the code generator would. A local array stays in memory, where its bounds are checked.
+      // Short branches become selections, as under nvcc, since a wave that parts is slow here.
       done = run_opt(program,
                      {"-passes=default<O3>,function(load-store-vectorizer)", "-disable-promote-alloca-to-vector",
-                      "-vectorize-slp=false", "-mattr=+wavefrontsize" + std::to_string(wave_size)},
+                      "-vectorize-slp=false", "-two-entry-phi-node-folding-threshold=8",
+                      "-mattr=+wavefrontsize" + std::to_string(wave_size)},
                      amdgcn::prepare_for_optimiser(done.product));
     }
     if (done.outcome == support::tool_result::kind::succeeded) return amdgcn::translate_to_ptx(done.product, wave_size);

@@ -1,49 +1,22 @@
 // Turns one of the front end's functions into one of CUDA's. common/exports.hpp describes how.
 #pragma once
 
-#include <cstddef>
-#include <exception>
-#include <string>
-#include <tuple>
-#include <type_traits>
-
 #include <ktest/sim/api/common/exports.hpp>
 #include <ktest/sim/api/cudart/errors.hpp>
 #include <ktest/sim/api/cudart/runtime_use.hpp>
 
 namespace ktest::detail::sim::api::cudart::exports {
 
-template <class Function>
-struct exported;
+struct runtime_rules {
+  using error_code = cudaError_t;
 
-template <class Result, class... Parameters>
-struct exported<Result(call&, Parameters...)> {
-  using result = std::conditional_t<std::is_void_v<Result>, cudaError_t, Result>;
-
-  template <std::size_t Index>
-  using parameter = std::tuple_element_t<Index, std::tuple<Parameters...>>;
-
-  const char* name;
-  default_stream null_stream;
-  Result (*function)(call&, Parameters...);
-
-  result operator()(Parameters... arguments) const {
-    call now(name, null_stream);
-    runtime_use::note(name);
-    try {
-      if constexpr (std::is_void_v<Result>) {
-        function(now, arguments...);
-        return cudaSuccess;
-      } else {
-        return function(now, arguments...);
-      }
-    } catch (const std::exception&) {
-      [[maybe_unused]] const cudaError_t code = last_error = handle_exception(now);
-      if constexpr (std::is_same_v<result, cudaError_t>) return code;
-      return result{};
-    }
-  }
+  static void begin(const char* name) { runtime_use::note(name); }
+  static void succeed() {}
+  static error_code fail(call& now) { return last_error = handle_exception(now); }
 };
+
+template <class Function>
+using exported = common::exported_call<runtime_rules, Function>;
 
 }  // namespace ktest::detail::sim::api::cudart::exports
 
