@@ -3,7 +3,7 @@ import functools
 
 from measuring import CXX, NVCC, SOURCE, measure, medians, write
 
-HOT_LEVELS = {"runner": "-O1", "codegen": "-O1", "engine": "-O2", "device": "-O2"}  # as in meson.build
+HOT_LEVELS = {"runner": "-O1", "codegen": "-O1", "engine": "-O2", "device": "-O2", "hip": "-O2"}  # as in meson.build
 
 
 def build_times() -> None:
@@ -11,7 +11,7 @@ def build_times() -> None:
     commands = {"main.hpp": [*CXX, f"{SOURCE}/src/main.cpp"], "sim.hpp": [*NVCC, f"{SOURCE}/src/sim.cpp"]}
     for part in sorted((SOURCE / "src/parts").glob("*/*.cpp")):
         level = HOT_LEVELS[part.parent.name] if part.name.startswith("hot_") else "-O0"
-        commands[f"{part.parent.name}/{part.name}"] = [*NVCC, level, str(part)]
+        commands[f"{part.parent.name}/{part.name}"] = [*(CXX if part.parent.name == "hip" else NVCC), level, str(part)]
 
     def cpu_to_compile(command: list[str]) -> float:
         return measure(*command, "-c", "-o", "part.o").cpu
