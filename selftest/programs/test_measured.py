@@ -76,6 +76,9 @@ class Measured(Expectations, TestCase):
 
     def test_what_was_left_out_neither_passes_nor_fails(self):
         self.check("sums over all groups", "skipped", "compared nothing")
+        self.check("expects what a left-out group writes", "skipped", "compared nothing")
+        self.check("expects what a left-out group overwrites", "skipped", "compared nothing")
+        self.check("checks single values of a partial sum", "skipped", "use KTEST_CHECK_RANGE")
         self.check("uses what was left out", "skipped", "depends on groups that ktest::edge_groups left out")
         self.check("waits for what was left out", "skipped", "depends on groups that ktest::edge_groups left out")
         unchecked = results_of(PROGRAM, "--test=updates in place", "--sim-checks=race")

@@ -155,6 +155,28 @@ KTEST_HOST("sums over all groups", ktest::edge_groups(1)) {
   KTEST_CHECK_RANGE(count, {10});
 }
 
+__global__ void find_fifth(int* found) {
+  if (blockIdx.x == 5) *found = 5;
+}
+
+void check_search(int expected) {
+  ktest::buffer<int> found{-1};
+  ktest::launch(find_fifth, {10, 1}, found);
+  KTEST_CHECK_RANGE(found, {expected});
+}
+
+KTEST_HOST("expects what a left-out group writes", ktest::edge_groups(1)) { check_search(5); }
+KTEST_HOST("expects what a left-out group overwrites", ktest::edge_groups(1)) { check_search(-1); }
+
+KTEST_HOST("checks single values of a partial sum", ktest::edge_groups(1)) {
+  ktest::buffer<int> count{0};
+  ktest::launch(count_groups, {10, 1}, count);
+  const int sum = count.to_host()[0];
+  KTEST_CHECK(sum == 2);
+  KTEST_CHECK_NEAR(sum, 10, ktest::absolute(1));
+  KTEST_REQUIRE(sum == 10);
+}
+
 KTEST_HOST("uses what was left out", ktest::edge_groups(1)) {
   ktest::buffer<int> values(10, 0);
   ktest::launch(increment, {10, 1}, values);

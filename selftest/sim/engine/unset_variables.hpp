@@ -33,6 +33,18 @@ TEST_CASE("an unset value that is added and then subtracted leaves a defined sum
   CHECK(taints_r1("shl.b32 %r3, %r2, 8; sub.u32 %r1, %r3, %r2;"));
 }
 
+TEST_CASE("the two numbers of a pair are defined or undefined each by itself") {
+  const std::string start = ".reg .b16 low, high, unset; mov.b16 low, 0; mov.b32 %r2, {low, unset};";
+  for (const char* const pair :
+       {"mul.f16x2 %r3, %r2, %r2;", "fma.rn.bf16x2 %r3, %t, %t, %r2;", "max.f16x2 %r3, %r2, %t;",
+        "ex2.approx.f16x2 %r3, %r2;", "cvt.rn.f16x2.f32 %r3, %r4, %t;"}) {
+    CAPTURE(pair);
+    const std::string body = (start + pair).append("mov.b32 {low, high}, %r3; cvt.u32.u16 %r1, #;");
+    CHECK(!taints_r1(with(body, "low")));
+    CHECK(taints_r1(with(body, "high")));
+  }
+}
+
 TEST_CASE("each call begins with unset registers and variables") {
   const std::string function = R"(.func (.reg .b32 result) f(.reg .b32 sets) {
       .reg .b32 kept; .reg .pred p; setp.ne.u32 p, sets, 0; @p mov.u32 kept, 1; mov.u32 result, kept; ret; })";

@@ -152,12 +152,18 @@ inline void read_elements(running_test& test, void* to, const void* elements, st
   require_ok(test, require_block(test, elements, where).read(to, first, bytes), where, "cannot read a buffer");
 }
 
+inline void note_download(running_test& test, const data::write_record& writes, const void* to, std::size_t bytes,
+                          std::size_t element_bytes) {
+  test.has_read_left_out = test.has_read_left_out || (writes.is_partial && !writes.unwritten.empty());
+  test.poison.note_download(writes, to, bytes, element_bytes);
+}
+
 inline void read_buffer(running_test& test, void* to, const void* elements, std::size_t bytes, core::location where) {
   if (skips_read(test, bytes)) return;
   const std::lock_guard lock(test.device_mutex);
   read_elements(test, to, elements, 0, bytes, where);
   const data::guarded_block& block = require_block(test, elements, where);
-  test.poison.note_download(block.find_unwritten(bytes), to, bytes, block.layout.element_bytes);
+  note_download(test, block.find_unwritten(bytes), to, bytes, block.layout.element_bytes);
 }
 
 inline void read_device(running_test& test, void* to, const void* from, std::size_t bytes, core::location where) {
@@ -169,7 +175,7 @@ inline void read_device(running_test& test, void* to, const void* from, std::siz
   data::write_record writes;
   writes.is_partial = test.has_left_out_groups;
   writes.is_known = find_simulator() != nullptr && writes.add_from(*find_simulator(), from, bytes, 0);
-  test.poison.note_download(writes, to, bytes, 1);
+  note_download(test, writes, to, bytes, 1);
 }
 
 }  // namespace ktest::detail::runner::execution

@@ -107,11 +107,14 @@ void add_expectation(description& to, expectation_kind what, const doctest::Stri
 
 doctest::detail::TestCase& decorated_case(description& of) { return *of.decorated; }
 
-void pass_assertion(const char* site) { execution::pass_check(running_or_null(), site); }
+void pass_assertion(const char* site) {
+  if (!execution::skips_single_check(running_or_null(), site)) execution::pass_check(running_or_null(), site);
+}
 
 void fail_assertion(const char* site, bool required, const doctest::String& left, relation compared,
                     const doctest::String& right) {
   const std::string values = format::comparison_text(to_string(left), compared, to_string(right));
+  if (execution::skips_single_check(running_or_null(), site, required)) return;
   execution::fail_check(running_or_null(), format::failure_at_site(site, values), required);
 }
 

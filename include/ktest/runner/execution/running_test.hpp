@@ -90,7 +90,8 @@ struct running_test {
   std::atomic<bool> is_inconclusive{false};  // a kernel has used what groups that did not run would have written
   bool uses_edge_groups = false;
   bool has_left_out_groups = false;
-  bool is_capturing = false;  // the last synchronisation met an open stream capture
+  bool has_read_left_out = false;  // the host holds elements that those groups may have been meant to write
+  bool is_capturing = false;       // the last synchronisation met an open stream capture
   bool lacked_memory = false;
 
   /// Sites of KTEST_CHECK_NEAR, with 1 for those that have compared anything but NaNs.

@@ -78,8 +78,10 @@ enum class dependence : std::uint8_t {
   bitwise_and,
   bitwise_or,
   bitwise_xor,
-  transfers,  // values are copied between registers and memory
-  announced,  // the handler announces an `events::register_flow`
+  pairwise,    // each half of the result depends on that half of the sources, as in add.f16x2
+  packs_pair,  // the upper half depends on operand 1, and the lower on operand 2
+  transfers,   // values are copied between registers and memory
+  announced,   // the handler announces an `events::register_flow`
   // For the rest, the values of the sources decide what happens to memory.
   consumes,  // so does the value in memory, if the instruction updates it
   atomic_exchange,

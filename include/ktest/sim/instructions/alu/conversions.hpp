@@ -192,7 +192,10 @@ inline void decode_convert(decoder& form) {
   }
   if (byte_pairs.has(to) && (mode.flags & stays_finite) == 0) decoder::refuse("it lacks .satfinite");
   bind_operands(form, to, {from});
-  if (element_count(to) > element_count(from)) form.read(2, from);
+  if (element_count(to) > element_count(from)) {
+    form.read(2, from);
+    form.data.kind = dependence::packs_pair;
+  }
   emit_conversion(form);
 }
 

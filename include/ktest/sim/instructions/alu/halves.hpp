@@ -123,7 +123,7 @@ KTEST_DETAIL_INLINE void on_both_halves(step& now) {
     const bool a_is_nan = static_cast<std::int16_t>(a[index] & 0x7FFF) > infinity;
     const bool b_is_nan = static_cast<std::int16_t>(b[index] & 0x7FFF) > infinity;
     const std::int16_t result = Choose(a[index], b[index], a_is_nan, b_is_nan);
-    chosen[index] = a_is_nan & b_is_nan ? std::int16_t{0x7FFF} : result;
+    chosen[index] = (a_is_nan & b_is_nan) ? std::int16_t{0x7FFF} : result;
   }
   uint32_t results[warp_size];
   copy_lanes<uint32_t>(results, chosen);

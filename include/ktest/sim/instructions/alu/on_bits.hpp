@@ -45,6 +45,7 @@ inline void bind_operands(decoder& form, ptx::type result, std::initializer_list
 inline void bind_alike(decoder& form, int source_count) {
   form.write(0, form.mode.type);
   for (int index = 1; index <= source_count; ++index) form.read(index, form.mode.type);
+  if (type_sets::pairs.has(form.mode.type)) form.data.kind = dependence::pairwise;
 }
 
 inline void on_bits(decoder& form, bits_function function, ptx::type result, std::initializer_list<ptx::type> sources) {

@@ -1,5 +1,6 @@
 // After a launch that left blocks out, nothing is known of what those would have written. So in each allocation that
-// the launch wrote to, all other bytes become undefined, and so do those that it updated atomically.
+// the launch wrote to, all other bytes become undefined, and so do those that it updated atomically. So does an
+// allocation that it was given and did not touch.
 #pragma once
 
 #include <cstdint>
@@ -43,11 +44,13 @@ class observer {
 
  private:
   void forget_the_rest(allocation& home, std::vector<region>::const_iterator first) const;
+  void forget_untouched_arguments() const;
 
   grid_state& grid_;
   partial_launches& launches_;
   unwritten_query* find_unwritten_;
   std::vector<region> stores_;  // an atomic update has the size 0
+  std::vector<const allocation*> touched_;
 };
 
 template <unwritten_query* FindUnwritten>

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <vector>
 
@@ -30,9 +31,15 @@ void partial_launches::add(const grid_state& grid) {
            report::kernel_text(std::string(grid.kernel.name)) + " ran\n";
 }
 
+[[nodiscard]] inline bool is_followed(const allocation* home) {
+  return home != nullptr && !home->is_exempt && !host_can_reach(home->kind);
+}
+
 void observer::on(const events::access& event) {
   const allocation* const home = event.batch.target.home;
-  if (!event.how.writes || home == nullptr || home->is_exempt || host_can_reach(home->kind)) return;
+  if (!is_followed(home)) return;
+  if (std::find(touched_.begin(), touched_.end(), home) == touched_.end()) touched_.push_back(home);
+  if (!event.how.writes) return;
   for (const int lane : lanes_of{event.batch.offsets.lanes}) {
     const region store{event.batch.target.address + event.batch.offsets.of[lane], event.how.reads ? 0 : event.bytes};
     const bool continues = !stores_.empty() && stores_.back().address + stores_.back().size == store.address;
@@ -50,6 +57,19 @@ void observer::on(const events::launch_pause& event) {
     allocation* const home = grid_.device.memory.find(each->address);
     if (home != nullptr && home != previous) forget_the_rest(*home, each);
     previous = home;
+  }
+  forget_untouched_arguments();
+}
+
+/// Such as the result of a search, which only the block that finds the item writes.
+void observer::forget_untouched_arguments() const {
+  const std::vector<std::byte>& arguments = grid_.request.parameters;
+  for (std::size_t at = 0; at + sizeof(std::uint64_t) <= arguments.size(); at += sizeof(std::uint64_t)) {
+    std::uint64_t address = 0;
+    std::memcpy(&address, &arguments[at], sizeof address);
+    allocation* const home = grid_.device.memory.find(address);
+    if (is_followed(home) && std::find(touched_.begin(), touched_.end(), home) == touched_.end())
+      announce(grid_.device, events::undefined_content{*home});
   }
 }
 

@@ -97,6 +97,17 @@ __attribute__((noinline)) inline void rearrange_taint(launch_taint& state, const
   return {bits, computed_from(origin::of(state.unset_record, sum.place())).from};
 }
 
+/// The tainted bits of a result that holds two numbers. `in_any` has those of all sources.
+[[nodiscard]] inline std::uint64_t taint_of_pair(launch_taint& state, const step& now, int lane, std::uint64_t in_any) {
+  const auto half_bits = static_cast<unsigned>(4 * ptx::size_of(now.mode().type));
+  const std::uint64_t lower = (std::uint64_t{1} << half_bits) - 1;
+  const std::uint64_t upper = lower << half_bits;
+  const bool packs = now.instruction->data.kind == dependence::packs_pair;
+  const std::uint64_t in_upper = packs ? state.get(now, 1, lane).bits : in_any & upper;
+  const std::uint64_t in_lower = packs ? state.get(now, 2, lane).bits : in_any & lower;
+  return (in_upper != 0 ? upper : 0) | (in_lower != 0 ? lower : 0);
+}
+
 /// The taint of one lane's result. A defined 0 decides a bit of an `and`, and a defined 1 a bit of an `or`.
 [[nodiscard]] inline taint taint_of_result(launch_taint& state, const step& now, int lane, origin from) {
   const dependence how = now.instruction->data.kind;
@@ -106,6 +117,8 @@ __attribute__((noinline)) inline void rearrange_taint(launch_taint& state, const
   from = reweighted(state, from);
   std::uint64_t in_any = 0;
   for (int index = 1; index < now.instruction->operand_count; ++index) in_any |= state.get(now, index, lane).bits;
+  if (how == dependence::pairwise || how == dependence::packs_pair)
+    return {taint_of_pair(state, now, lane, in_any), computed_from(from).from};
   if (how != dependence::bitwise_and && how != dependence::bitwise_or) {
     const std::uint64_t bits = is_sum || how == dependence::carries ? in_any | (0 - in_any)
                                : how == dependence::bitwise_xor     ? in_any
