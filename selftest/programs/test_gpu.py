@@ -3,7 +3,7 @@ import functools
 import os
 import re
 
-import test_data
+import data_expectations
 import test_false_passes
 import test_launch
 import test_tensors
@@ -41,15 +41,15 @@ class FalsePasses(test_false_passes.Anywhere, NeedsGpu):
     pass
 
 
-class Structured(test_data.Structured, NeedsGpu):
+class Structured(data_expectations.Structured, NeedsGpu):
     pass
 
 
-class Texts(test_data.Texts, NeedsGpu):
+class Texts(data_expectations.Texts, NeedsGpu):
     pass
 
 
-class Numbers(test_data.Numbers, NeedsGpu):
+class Numbers(data_expectations.Numbers, NeedsGpu):
     pass
 
 

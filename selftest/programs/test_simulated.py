@@ -4,7 +4,7 @@ import shlex
 import unittest
 import xml.etree.ElementTree as xml
 
-import test_data
+import data_expectations
 import test_launch
 import test_tensors
 from harness import BUILD, SANITIZED, TestCase, program, results_of, run, runtime_of
@@ -84,15 +84,15 @@ class CudaOnlyWithRdc(CudaOnly):
     name = "launch/cuda_only_rdc"
 
 
-class Structured(Simulated, test_data.Structured):
+class Structured(Simulated, data_expectations.Structured):
     pass
 
 
-class Texts(Simulated, test_data.Texts):
+class Texts(Simulated, data_expectations.Texts):
     pass
 
 
-class Numbers(Simulated, test_data.Numbers):
+class Numbers(Simulated, data_expectations.Numbers):
     pass
 
 

@@ -16,6 +16,7 @@ foreach name : ['engine', 'extra_tool']
   endif
 endforeach
 
+not_on_t4 = '-tce=redux,elect *,cp.async *,an mbarrier *,bulk copies *,atomics on vectors*'
 foreach name, debug : {'kernels': [], 'kernels_debug': ['-G']}
   program = executable(
     name,
@@ -30,5 +31,10 @@ foreach name, debug : {'kernels': [], 'kernels_debug': ['-G']}
   # The t4 gets the handlers that use no vector instructions of the host's.
   simulated = executable(name + '_sim', objects: program.extract_all_objects(recursive: true), kwargs: twin)
   test(name + ' on h100', simulated, kwargs: tap + {'args': tap['args'] + ['--no-skips']})
-  test(name + ' on t4', simulated, env: ['KTEST_SIM_DEVICE=t4', 'KTEST_SIM_PORTABLE=1'], kwargs: tap)
+  test(
+    name + ' on t4',
+    simulated,
+    env: ['KTEST_SIM_DEVICE=t4', 'KTEST_SIM_PORTABLE=1'],
+    kwargs: tap + {'args': tap['args'] + ['--no-skips', not_on_t4]},
+  )
 endforeach
