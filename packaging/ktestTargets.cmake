@@ -101,7 +101,7 @@ function(_ktest_add_sim sources headers object objects_cuda)
   target_link_libraries(ktest_sim INTERFACE pthread ${CMAKE_DL_LIBS})
   # Some linkers keep an unused CUDA::cuda_driver. A program that bears the driver's name answers that need itself.
   target_link_options(ktest_sim INTERFACE
-    "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:$<HOST_LINK:LINKER:-soname,libcuda.so.1>>")
+    "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:$<HOST_LINK:LINKER:-soname=libcuda.so.1>>")
 endfunction()
 
 # An installed simulator serves only projects with the major version of HIP that it was compiled with.

@@ -1,4 +1,5 @@
-// Generators and comparisons as a user calls them. test_data.py says what those that fail on purpose must report.
+// Generators and comparisons as a user calls them. data_expectations.py says what those that fail on purpose must
+// report.
 #include <ktest/ktest.hpp>
 
 #include <cuda_bf16.h>

@@ -1,4 +1,5 @@
-// Sequences, seeds, the device's own data, vector types and users' types. test_data.py says what each must give.
+// Sequences, seeds, the device's own data, vector types and users' types. data_expectations.py says what each must
+// give.
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <thrust/device_vector.h>
