@@ -52,8 +52,9 @@ lane_access resolve_lane(const step& now, int lane, const access_kind& how, std:
   if (how.writes && grid.writes.is_open()) grid.writes.note(found.bytes_of(lane), bytes);
   const events::access event{now, how, found, bytes, agent, data};
   announce(grid, event);
-  const bool needs_pieces = event.needs_pieces;
-  return {now, lane, found.target_of(lane), needs_pieces};
+  lane_access result{now, lane, found.target_of(lane)};
+  result.needs_pieces = event.needs_pieces;  // in the braces, clang 19 takes it for a dangling reference
+  return result;
 }
 
 /// Offsets have 32 bits, so a batch covers only a part of a huge allocation.
