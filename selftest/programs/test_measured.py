@@ -63,31 +63,6 @@ class Measured(Expectations, TestCase):
         self.check_quietly_passed("masks logits", "is given a NaN", "overflows harmlessly",
                                   "overflows without the option")
 
-    def test_only_the_edges_of_a_huge_grid_run_and_count(self):
-        self.check("has a wide index", "passed", "only 4 of the 16777218 groups of twice<long long, long long> ran",
-                   "only the 1024 of 4294967808 elements that were written: 0-511, 4294967296-4294967807")
-        self.check("is wrong at the edges", "failed", "1024 of 1024 elements differ", "0-511, 4294967296-4294967807")
-        self.check("updates in place", "passed", "only 4 of the 20 groups", "written: 0-1, 6-7, 32-33, 38-39")
-
-    def test_a_32_bit_index_fails_however_it_overflows(self):
-        self.check("has a negative index", "failed", "out-of-bounds: ", "(element -512)")
-        for name in ["takes its index for huge", "has an index that wraps around"]:
-            self.check(name, "failed", "no group that ran wrote beyond element 511 of 429496")
-
-    def test_what_was_left_out_neither_passes_nor_fails(self):
-        self.check("sums over all groups", "skipped", "compared nothing")
-        self.check("expects what a left-out group writes", "skipped", "compared nothing")
-        self.check("expects what a left-out group overwrites", "skipped", "compared nothing")
-        self.check("checks single values of a partial sum", "skipped", "use KTEST_CHECK_RANGE")
-        self.check("uses what was left out", "skipped", "depends on groups that ktest::edge_groups left out")
-        self.check("waits for what was left out", "skipped", "depends on groups that ktest::edge_groups left out")
-        unchecked = results_of(PROGRAM, "--test=updates in place", "--sim-checks=race")
-        self.expect(unchecked["updates in place"], "skipped", "needs the check uninit")
-
-    def test_real_bugs_beside_it_still_fail(self):
-        self.check("reads poison at the edges", "failed", "uninitialised: ")
-        self.check("forgets a small grid's output", "failed", "2 never written")
-
 
 class Coverage(TestCase):
     def counts(self, path):

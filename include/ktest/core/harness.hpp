@@ -159,7 +159,8 @@ void watch_buffer(const void* elements);
 void fill_buffer(void* elements, const void* from, std::size_t bytes);
 /// Synchronises, and ends the test if `count` is more than the buffer has.
 void prepare_read(const void* elements, std::size_t count, std::size_t available, location where);
-void read_buffer(void* to, const void* elements, std::size_t bytes, location where);
+enum class read_by { test, range_check };
+void read_buffer(void* to, const void* elements, std::size_t bytes, location where, read_by reader);
 /// Synchronises, and copies device memory that does not belong to a buffer.
 void read_device(void* to, const void* from, std::size_t bytes, location where);
 

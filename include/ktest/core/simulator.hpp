@@ -23,7 +23,7 @@ struct simulator_suppression {
 };
 
 struct simulator {
-  static constexpr unsigned current_version = 3;
+  static constexpr unsigned current_version = 4;
 
   /// The UUID under which the simulator's cudaGetExportTable returns this table.
   static constexpr char id[16] = {'k', 't', 'e', 's', 't', '-', 's', 'i', 'm', 'u', 'l', 'a', 't', 'o', 'r', '\0'};
@@ -110,6 +110,24 @@ struct simulator {
   /// has run since. Each returns null, or an error message.
   const char* (*begin_coverage)();
   const char* (*write_coverage)();
+
+  // Since version 4. Bytes are left out if groups that did not run under `edge_groups` may have been meant to write
+  // them.
+
+  /// Null unless the bytes that `find_unwritten` gives for the allocation that holds this byte may be left out.
+  /// Otherwise the 32-bit overflow in the launch that left them out, if any. The text lasts until the next launch.
+  const char* (*find_left_out)(const void* inside);
+
+  /// Whether the host has been able to read left-out bytes: by a copy, or in managed or pinned memory. From then on
+  /// each launch gives a finding that `follows_from_left_out_groups`. These two take no lock.
+  bool (*has_read_left_out)();
+  void (*note_left_out_read)();
+
+  /// The next copy to this place on the host does not count as such a read.
+  void (*exempt_copy)(const void* to);
+
+  /// At a test's end: forgets such reads. Returns whether memory with left-out bytes lives on, as a variable does.
+  bool (*forget_left_out)();
 };
 
 /// `table` is null on a GPU.

@@ -26,10 +26,11 @@ std::vector<T> from_stored(std::vector<stored_as<T>> values) {
 }
 
 template <class T>
-std::vector<stored_as<T>> download(const T* elements, std::size_t count, std::size_t available, core::location where) {
+std::vector<stored_as<T>> download(const T* elements, std::size_t count, std::size_t available, core::location where,
+                                   core::read_by reader = core::read_by::test) {
   core::prepare_read(elements, count, available, where);
   std::vector<stored_as<T>> values(count);
-  core::read_buffer(values.data(), elements, count * sizeof(T), where);
+  core::read_buffer(values.data(), elements, count * sizeof(T), where, reader);
   return values;
 }
 

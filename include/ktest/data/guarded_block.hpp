@@ -35,7 +35,6 @@ struct guard_damage {
 class guarded_block {
  public:
   buffer_layout layout;
-  bool is_partial = false;  // it existed when a launch left groups out, so its unwritten elements prove nothing
 
   /// `serial` differs from block to block, and so do the guards: otherwise a copy that overran two buffers by the same
   /// amount would go unnoticed.
@@ -97,14 +96,14 @@ class guarded_block {
 
   /// Copies these dense bytes to the host.
   [[nodiscard]] core::status read(void* to, std::size_t first, std::size_t bytes) const {
-    if (!layout.has_inner_padding()) return backend_.copy(to, start_ + first, bytes);
+    if (!layout.has_inner_padding()) return download(to, start_ + first, bytes);
     core::status status;
     std::string rows;
     for (std::size_t done = 0; status.ok() && done < bytes; done += chunk_bytes) {
       const std::size_t size = std::min(chunk_bytes, bytes - done);
       const std::size_t from = layout.place_of(first + done);
       rows.resize(layout.place_of(first + done + size - 1) + 1 - from);
-      status = backend_.copy(rows.data(), start_ + from, rows.size());
+      status = download(rows.data(), start_ + from, rows.size());
       layout.for_each_piece(first + done, size, [&](std::size_t dense, std::size_t place, std::size_t piece) {
         std::memcpy(static_cast<char*>(to) + (dense - first), &rows[place - from], piece);
       });
@@ -116,10 +115,10 @@ class guarded_block {
   [[nodiscard]] write_record find_unwritten(std::size_t bytes) const {
     write_record found;
     found.is_known = simulator_ != nullptr;
-    found.is_partial = is_partial;
     layout.for_each_piece(0, found.is_known ? bytes : 0, [&](std::size_t dense, std::size_t place, std::size_t size) {
       found.is_known = found.is_known && found.add_from(*simulator_, start_ + place, size, dense);
     });
+    if (found.is_known) found.ask_if_partial(*simulator_, start_);
     return found;
   }
 
@@ -136,6 +135,11 @@ class guarded_block {
   [[nodiscard]] bool is_lazy() const { return simulator_ != nullptr && layout.span() >= least_lazy_bytes; }
   [[nodiscard]] char* guard_address(int side) const {
     return side == 0 ? start_ - guards_[0].size() : start_ + layout.span();
+  }
+
+  [[nodiscard]] core::status download(void* to, const void* from, std::size_t bytes) const {
+    if (simulator_ != nullptr) simulator_->exempt_copy(to);
+    return backend_.copy(to, from, bytes);
   }
 
   [[nodiscard]] std::string full_name() const {
@@ -215,7 +219,7 @@ class guarded_block {
     for (std::size_t first = 0; status.ok() && first < gaps; first += rows_at_once) {
       char* const on_device = start_ + first * pitch + layout.row_bytes();
       rows.resize((std::min(rows_at_once, gaps - first) - 1) * pitch + expected.size());
-      status = backend_.copy(rows.data(), on_device, rows.size());
+      status = download(rows.data(), on_device, rows.size());
       for (std::size_t at = 0; status.ok() && at < rows.size(); at += pitch) {
         if (std::memcmp(&rows[at], expected.data(), expected.size()) == 0) continue;
         const std::size_t row = first + at / pitch;

@@ -50,10 +50,6 @@ class guarded_heap {
 
   [[nodiscard]] bool empty() const { return blocks_.empty(); }
 
-  void mark_all_partial() {
-    for (auto& [elements, each] : blocks_) each.is_partial = true;
-  }
-
   void watch(const void* elements) {
     const void** const last = std::end(watched_) - 1;
     const void** const place = std::find(watched_, last, elements);

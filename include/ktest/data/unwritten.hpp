@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include <ktest/core/simulator.hpp>
@@ -20,6 +21,14 @@ struct write_record {
   bool is_known = false;               // otherwise poison's bits decide
   bool is_partial = false;             // groups that were left out of a launch may have been meant to write the rest
   std::vector<index_run> unwritten{};  // bytes, in ascending and maximal runs
+  std::string overflow{};              // of 32-bit arithmetic in that launch, if it had one
+
+  /// Asks whether the unwritten bytes of the allocation that holds this byte may have been left out.
+  void ask_if_partial(const core::simulator& simulator, const void* inside) {
+    const char* const found = unwritten.empty() ? nullptr : simulator.find_left_out(inside);
+    is_partial = found != nullptr;
+    if (is_partial) overflow = found;
+  }
 
   /// Asks about device memory that holds the range's bytes from `offset` on. False if the simulator does not know.
   [[nodiscard]] bool add_from(const core::simulator& simulator, const void* first, std::size_t bytes,
@@ -45,7 +54,7 @@ struct write_record {
     return after != first && start + element_bytes <= after[-1].end;
   }
 
-  /// The parts of these runs of elements that remain without those that left-out groups may have been meant to write.
+  /// The parts of these runs of elements that remain without those that have any left-out byte.
   [[nodiscard]] std::vector<index_run> without_left_out(const std::vector<index_run>& elements,
                                                         std::size_t element_bytes) const {
     if (!is_partial) return elements;
@@ -53,10 +62,9 @@ struct write_record {
     std::size_t next = 0;
     for (index_run rest : elements) {
       for (; next < unwritten.size(); ++next) {
-        const index_run gap{(unwritten[next].first + element_bytes - 1) / element_bytes,
-                            unwritten[next].end / element_bytes};
+        const index_run gap{unwritten[next].first / element_bytes,
+                            (unwritten[next].end + element_bytes - 1) / element_bytes};
         if (gap.first >= rest.end) break;
-        if (gap.first >= gap.end) continue;
         if (gap.first > rest.first) kept.push_back({rest.first, gap.first});
         rest.first = std::max(rest.first, gap.end);
         if (gap.end > rest.end) break;

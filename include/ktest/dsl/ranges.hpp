@@ -39,7 +39,7 @@ template <class Range>
 decltype(auto) on_host(const Range& range, [[maybe_unused]] core::location where) {
   using element = element_of<Range>;
   if constexpr (data::is_buffer<Range>) {
-    return data::download<element>(range.data(), range.size(), range.size(), where);
+    return data::download<element>(range.data(), range.size(), range.size(), where, core::read_by::range_check);
   } else if constexpr (device::is_valid<is_contiguous, Range>) {
     return range;
   } else if constexpr (device::is_valid<is_on_device, Range>) {

@@ -22,6 +22,7 @@ cuda_names = '-I' + meson.current_source_dir() / '../../fakes/cuda_names'
 test_flags = hip_warnings + ['-Wno-literal-range', '-O3', '-Xarch_host', '-O0', cuda_names]
 sources = {
   'code': 'code.hip',
+  'edge_groups': 'edge_groups.hip',
   'on': 'on_hip.hip',
   'portable': 'portable.hip',
   'simulated': 'simulated.hip',

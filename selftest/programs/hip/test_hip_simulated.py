@@ -3,6 +3,7 @@ import re
 import shutil
 from pathlib import Path
 
+import test_edge_groups
 import test_simulated
 import test_tensors
 from harness import BUILD, LINK_FLAGS, SOURCE, Run, TestCase, line_of, results_of, run
@@ -132,6 +133,10 @@ class Portable(OnMi250, test_tensors.Tensors):
 
 class PortableOn32(Portable):
     device = "rx6900"
+
+
+class EdgeGroups(OnMi250, test_edge_groups.LeftOut):
+    program = "edge_groups"
 
 
 class Translation(TestCase):

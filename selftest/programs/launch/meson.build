@@ -73,3 +73,15 @@ test('launch', python, args: [harness, 'test_launch'], depends: on_fake_gpu, sui
 
 measured = executable('measured_sim', 'measured.cu', cuda_args: ['-arch=compute_90', '-lineinfo'], kwargs: twin)
 test('measured', python, args: [harness, 'test_measured'], depends: [measured] + simulated_programs, kwargs: whole_program)
+
+edge_groups = []
+foreach name, flag : {'edge_groups_sim': '-lineinfo', 'edge_groups_debug_sim': '-G'}
+  edge_groups += executable(
+    name,
+    'edge_groups.cu',
+    dependencies: [ktest_main_dep, ktest_sim_dep],
+    cuda_args: ['-arch=compute_90', flag],
+    override_options: plain_cuda_options,
+  )
+endforeach
+test('edge groups', python, args: [harness, 'test_edge_groups'], depends: edge_groups, kwargs: whole_program)

@@ -34,15 +34,15 @@ std::vector<std::size_t> ends_of(const std::vector<data::index_run>& runs) {
   return ends;
 }
 
-TEST_CASE("an element is left out only if all of its bytes are unwritten") {
+TEST_CASE("an element is left out if any of its bytes is") {
   std::mt19937 random(1);
   for (int round = 0; round < 500; ++round) {
     const std::size_t size = 1 + random() % 4;
     const flags unwritten = random_flags(random, 40 * size);
     const flags wanted = random_flags(random, 40);
-    flags kept(40);
+    flags kept = wanted;
     for (std::size_t byte = 0; byte < unwritten.size(); ++byte) {
-      if (!unwritten[byte]) kept[byte / size] = wanted[byte / size];
+      if (unwritten[byte]) kept[byte / size] = false;
     }
     const data::write_record writes{true, true, runs_of(unwritten)};
     REQUIRE(ends_of(writes.without_left_out(runs_of(wanted), size)) == ends_of(runs_of(kept)));

@@ -11,7 +11,6 @@
 #include <ktest/data/mismatches.hpp>
 #include <ktest/runner/execution/running_test.hpp>
 #include <ktest/runner/execution/synchronization.hpp>
-#include <ktest/runner/format/place_text.hpp>
 
 namespace ktest::detail::runner::execution {
 
@@ -48,28 +47,28 @@ inline void fail_check(running_test* test, const core::failure& failure, bool is
   test != nullptr ? test->stop() : end_case();
 }
 
-/// Only a range check can tell which elements ktest::edge_groups left out, so no other check counts after they were
-/// read. Returns whether this one is skipped.
-[[nodiscard]] inline bool skips_single_check(running_test* test, const char* site, bool is_required = false) {
-  if (test == nullptr || !test->has_read_left_out) return false;
-  const core::failure at = failure_at_site(site, "");
-  test->record.send(report::skipped(format::place_text({at.file.c_str(), at.line}) + ": " + at.heading +
-                                    " may depend on groups that ktest::edge_groups left out; use KTEST_CHECK_RANGE"));
-  if (is_required) test->stop();
+/// Returns whether the check at this site is skipped. See `running_test::has_read_left_out`.
+[[nodiscard]] inline bool skips_check(running_test* test, const char* site) {
+  if (test == nullptr || !test->has_read_left_out() || checks_call_success(site)) return false;
+  test->skip_check(failure_at_site(site, ""));
   return true;
 }
 
+inline void fail_assertion(running_test* test, const core::failure& failure, bool is_required) {
+  if (test == nullptr || !test->has_read_left_out()) return fail_check(test, failure, is_required);
+  test->skip_check(failure);
+  if (is_required) test->stop();
+}
+
 inline void note_only_nans(running_test& test, const char* site) {
-  const core::failure at = failure_at_site(site, "");
-  test.record.note(format::place_text({at.file.c_str(), at.line}) + ": " + at.heading +
-                   "\n  passed, but every value on both sides is NaN");
+  test.record.note(placed_heading(failure_at_site(site, "")) + "\n  passed, but every value on both sides is NaN");
 }
 
 inline void check_near(running_test* test, const char* site, core::number actual, core::number expected,
                        const core::tolerance& given) {
   const core::tolerance allowed = data::tolerance_for(actual.type, given);
   if (!data::makes_sense(allowed)) return fail_check(test, format::invalid_tolerance(site, allowed));
-  if (skips_single_check(test, site)) return;
+  if (skips_check(test, site)) return;
   const unsigned poison_sizes = test != nullptr ? test->poison.poison_sizes() : 0;
   const auto text_of = [&](core::number value) {
     return (data::poison_size(value) & poison_sizes) != 0 ? "unwritten" : format::number_text(value);

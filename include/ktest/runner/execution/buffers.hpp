@@ -152,30 +152,29 @@ inline void read_elements(running_test& test, void* to, const void* elements, st
   require_ok(test, require_block(test, elements, where).read(to, first, bytes), where, "cannot read a buffer");
 }
 
-inline void note_download(running_test& test, const data::write_record& writes, const void* to, std::size_t bytes,
-                          std::size_t element_bytes) {
-  test.has_read_left_out = test.has_read_left_out || (writes.is_partial && !writes.unwritten.empty());
-  test.poison.note_download(writes, to, bytes, element_bytes);
-}
-
-inline void read_buffer(running_test& test, void* to, const void* elements, std::size_t bytes, core::location where) {
+inline void read_buffer(running_test& test, void* to, const void* elements, std::size_t bytes, core::location where,
+                        core::read_by reader) {
   if (skips_read(test, bytes)) return;
   const std::lock_guard lock(test.device_mutex);
   read_elements(test, to, elements, 0, bytes, where);
   const data::guarded_block& block = require_block(test, elements, where);
-  note_download(test, block.find_unwritten(bytes), to, bytes, block.layout.element_bytes);
+  const data::write_record writes = block.find_unwritten(bytes);
+  if (writes.is_partial && reader == core::read_by::test) test.simulator->note_left_out_read();
+  test.poison.note_download(writes, to, bytes, block.layout.element_bytes);
 }
 
+/// For a range check.
 inline void read_device(running_test& test, void* to, const void* from, std::size_t bytes, core::location where) {
   const std::lock_guard lock(test.device_mutex);
   const core::backend& backend = require_session(test).backend();
   synchronize(test, where);
   if (bytes == 0) return;
+  if (test.simulator != nullptr) test.simulator->exempt_copy(to);
   require_ok(test, backend.copy(to, from, bytes), where, "cannot read a range from the device");
   data::write_record writes;
-  writes.is_partial = test.has_left_out_groups;
-  writes.is_known = find_simulator() != nullptr && writes.add_from(*find_simulator(), from, bytes, 0);
-  note_download(test, writes, to, bytes, 1);
+  writes.is_known = test.simulator != nullptr && writes.add_from(*test.simulator, from, bytes, 0);
+  if (writes.is_known) writes.ask_if_partial(*test.simulator, from);
+  test.poison.note_download(writes, to, bytes, 1);
 }
 
 }  // namespace ktest::detail::runner::execution

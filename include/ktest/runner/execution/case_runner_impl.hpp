@@ -154,6 +154,7 @@ class doctest_case_runner final : public case_runner {
     finish(test);
     // A body that was ended early had no chance to release anything.
     if (simulator != nullptr && !test.is_stopped && test.failure_count == 0) simulator->report_leaks();
+    const bool leaves_partial_results = simulator != nullptr && simulator->forget_left_out();
     set_current(nullptr);
     report_suppressions();
 
@@ -163,7 +164,7 @@ class doctest_case_runner final : public case_runner {
       events_.send(report::needs_rerun(report::interference::leftover_thread));
     } else if (can_rerun && uses_device && leaks_.may_have_starved(test)) {
       events_.send(report::needs_rerun(report::interference::leaked_memory));
-    } else if (test.is_capturing || (uses_device && leaks_.has_leaked_much(device_))) {
+    } else if (test.is_capturing || leaves_partial_results || (uses_device && leaks_.has_leaked_much(device_))) {
       events_.send(report::needs_fresh_worker());
     }
     return !test.record.is_closed() && !test.is_capturing;

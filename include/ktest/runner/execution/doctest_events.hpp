@@ -18,7 +18,10 @@ struct forwarding_reporter : quiet_reporter {
 
   void log_assert(const doctest::AssertData& assertion) override {
     const bool can_fail = (assertion.m_at & doctest::assertType::is_warn) == 0;
-    if (can_fail) pass_check(current_test::find(), assertion.m_expr);
+    running_test* const test = current_test::find();
+    if (can_fail && test != nullptr && test->has_read_left_out() && !checks_call_success(assertion.m_expr))
+      return test->skip_check(failure_at({assertion.m_file, assertion.m_line}, assertion.m_expr));
+    if (can_fail) pass_check(test, assertion.m_expr);
     if (!assertion.m_failed) return;
     const std::string text = assertion_text(assertion);
     const std::size_t heading_end = std::min({text.find('\n'), text.find(" THREW "), text.size()});
@@ -44,6 +47,7 @@ struct forwarding_reporter : quiet_reporter {
       detail.append("\nwith ").append(get_stringified_contexts()[i].c_str());
     }
     const core::failure failure = failed_check(failure_at(test.where(), "the test threw an exception", detail));
+    if (test.has_read_left_out()) return test.skip_check(failure_at(test.where(), "an exception"));
     if (test.accept(failure)) test.record.fail_by_exception(failure);
   }
 
@@ -71,10 +75,10 @@ struct forwarding_reporter : quiet_reporter {
   static void forward(const core::failure& bare, bool fails) {
     const core::failure failure = with_context(bare);
     running_test* const test = current_test::find();
+    if (fails && test != nullptr && test->has_read_left_out()) return test->skip_check(failure);
     if (fails && report_failed_check(test, failed_check(failure))) end_case_at_this_check();
     if (fails || test == nullptr) return;
-    test->record.note(format::place_text({failure.file.c_str(), failure.line}) + ": " + failure.heading + "\n" +
-                      support::indent(failure.detail, "  "));
+    test->record.note(placed_heading(failure) + "\n" + support::indent(failure.detail, "  "));
   }
 
   bool has_entered_subcase_ = false;  // in the current run of the body

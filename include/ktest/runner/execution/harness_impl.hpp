@@ -108,14 +108,13 @@ void add_expectation(description& to, expectation_kind what, const doctest::Stri
 doctest::detail::TestCase& decorated_case(description& of) { return *of.decorated; }
 
 void pass_assertion(const char* site) {
-  if (!execution::skips_single_check(running_or_null(), site)) execution::pass_check(running_or_null(), site);
+  if (!execution::skips_check(running_or_null(), site)) execution::pass_check(running_or_null(), site);
 }
 
 void fail_assertion(const char* site, bool required, const doctest::String& left, relation compared,
                     const doctest::String& right) {
   const std::string values = format::comparison_text(to_string(left), compared, to_string(right));
-  if (execution::skips_single_check(running_or_null(), site, required)) return;
-  execution::fail_check(running_or_null(), format::failure_at_site(site, values), required);
+  execution::fail_assertion(running_or_null(), format::failure_at_site(site, values), required);
 }
 
 void check_near(const char* site, number actual, number expected, const tolerance& allowed) {
@@ -302,8 +301,8 @@ void prepare_read(const void* elements, std::size_t count, std::size_t available
   execution::prepare_read(running(), elements, count, available, where);
 }
 
-void read_buffer(void* to, const void* elements, std::size_t bytes, location where) {
-  execution::read_buffer(running(), to, elements, bytes, where);
+void read_buffer(void* to, const void* elements, std::size_t bytes, location where, read_by reader) {
+  execution::read_buffer(running(), to, elements, bytes, where, reader);
 }
 
 void read_device(void* to, const void* from, std::size_t bytes, location where) {
@@ -325,6 +324,7 @@ void release_stream(const stream_handle& stream) noexcept {
 
 stream_content read_stream(const stream_handle& stream, location where) {
   execution::synchronize(running(), where);
+  if (running().has_left_out_groups) running().simulator->note_left_out_read();  // their lines are missing
   const format::stream_text& content = execution::open_stream::of(stream).content;
   return {content.text.data(), content.text.size(), content.dropped_operands + content.dropped_flushes};
 }

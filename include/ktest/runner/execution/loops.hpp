@@ -49,9 +49,14 @@ inline constexpr const char* trap_needs_isolation =
   return true;
 }
 
+inline void report_missing_trap(running_test& test, const core::failure& failure) {
+  if (!test.has_left_out_groups) return test.fail(failure);
+  test.record.send(report::skipped("no kernel trapped, but a group that ktest::edge_groups left out might have"));
+}
+
 inline void fail_if_trap_is_missing(running_test& test) {
   if (test.iterations.must_trap() && !test.must_stop)
-    test.fail(failure_at(test.where(), "ktest::expect_trap(): no kernel trapped"));
+    report_missing_trap(test, failure_at(test.where(), "ktest::expect_trap(): no kernel trapped"));
 }
 
 inline void leave_iteration(running_test& test) {
@@ -85,7 +90,7 @@ inline void leave_required_trap(running_test& test, const char* site) {
   collect(test, test.where());
   test.iterations.leave();
   if (std::uncaught_exceptions() > 0) return;
-  if (!test.must_stop) test.fail(with_context(failure_at_site(site, "no kernel trapped")));
+  if (!test.must_stop) report_missing_trap(test, with_context(failure_at_site(site, "no kernel trapped")));
   test.stop();
 }
 

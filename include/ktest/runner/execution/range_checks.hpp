@@ -26,14 +26,15 @@ class range_check {
   std::vector<data::index_run> indices;  // to compare
   data::mismatches found;
 
-  /// Call it once `both` has its counts. Returns false, and fails the check, if the shapes differ.
+  /// Call it once `both` has its counts. Returns false if the check is skipped, or fails since the shapes differ.
   [[nodiscard]] bool begin(core::array_shape actual, core::array_shape expected) {
+    if (skips_check(test_, site_)) return false;
     const std::vector<std::size_t> shapes[] = {sizes_of(actual), sizes_of(expected)};
     // An axis of size 1 changes no element's place, and a flat range fits any shape.
     const std::vector<std::size_t> long_axes[] = {without_ones(shapes[0]), without_ones(shapes[1])};
     if (long_axes[0].size() > 1 && long_axes[1].size() > 1 && long_axes[0] != long_axes[1]) {
-      fail_check(test_, failure_at_site(site_, "the shapes differ: " + data::list_text(shapes[0]) + " against " +
-                                                   data::list_text(shapes[1])));
+      const std::string both = data::list_text(shapes[0]) + " against " + data::list_text(shapes[1]);
+      fail_check(test_, failure_at_site(site_, "the shapes differ: " + both));
       return false;
     }
     const std::size_t common = std::min(both_.counts[0], both_.counts[1]);
@@ -48,14 +49,17 @@ class range_check {
   /// Leaves out the elements of one side that groups which did not run may have been meant to write.
   void leave_out(const data::write_record& writes, std::size_t element_bytes) {
     indices = writes.without_left_out(indices, element_bytes);
+    if (overflow_.empty()) overflow_ = writes.overflow;
   }
 
   /// Returns whether the check passed. `sides` are only for --dump.
   bool end(const core::number_range (&sides)[2]) {
+    if (skips_check(test_, site_)) return false;  // the wait for a buffer may have run more kernels
     for (const data::index_run run : indices) both_.compared += run.end - run.first;
     const bool is_partial = both_.compared < std::min(both_.counts[0], both_.counts[1]);
     core::failure failure = failure_at_site(site_, format::mismatch_text(both_, found));
-    if (failure.detail.empty() && is_partial) failure.detail = overflow_text();
+    if (failure.detail.empty() && is_partial && !overflow_.empty() && !reaches_beyond_32_bits())
+      failure.detail = reach_text() + "\n" + overflow_;
     if (failure.detail.empty()) {
       is_partial ? pass_in_part(failure) : pass_check(test_, "");
       return true;
@@ -76,25 +80,30 @@ class range_check {
     return shape;
   }
 
+  [[nodiscard]] std::size_t size() const { return both_.counts[0] / both_.components[0]; }
+  [[nodiscard]] std::size_t last_compared() const { return (indices.back().end - 1) / both_.components[0]; }
+
   /// A 32-bit index that wraps around, or that a bounds test takes for huge, makes no bad access. But the last groups
-  /// then do not write the last elements.
-  [[nodiscard]] std::string overflow_text() const {
-    if (indices.empty()) return "";
-    const std::size_t size = both_.counts[0] / both_.components[0];
-    const std::size_t last = (indices.back().end - 1) / both_.components[0];
-    for (const std::size_t limit : {std::size_t{1} << 31, std::size_t{1} << 32}) {
-      if (last >= limit || size <= limit) continue;
-      return "no group that ran wrote beyond element " + std::to_string(last) + " of " + std::to_string(size) +
-             "\na 32-bit index may have overflowed. If the last groups are idle, raise ktest::edge_groups\n";
-    }
-    return "";
+  /// then do not write the last elements. True also if there is no way to tell.
+  [[nodiscard]] bool reaches_beyond_32_bits() const {
+    const std::size_t limit = std::size_t{1} << (size() > std::size_t{1} << 32 ? 32 : 31);
+    return indices.empty() || size() <= limit || last_compared() >= limit;
+  }
+
+  [[nodiscard]] std::string reach_text() const {
+    return "no group that ran wrote beyond element " + std::to_string(last_compared()) + " of " +
+           std::to_string(size());
   }
 
   void pass_in_part(const core::failure& check) const {
-    const std::string place = format::place_text({check.file.c_str(), check.line}) + ": " + check.heading;
+    const std::string place = placed_heading(check);
     if (indices.empty()) {
-      return test_->record.send(report::skipped(place + " compared nothing: no group that ran under "
-                                                        "ktest::edge_groups settles any of its elements"));
+      return test_->record.send(report::skipped(place + " compared nothing: groups that ktest::edge_groups left out "
+                                                        "may write to each of its elements"));
+    }
+    if (!reaches_beyond_32_bits()) {
+      return test_->record.send(report::skipped(place + " tested no index beyond 32 bits: " + reach_text() +
+                                                ". If the last groups are idle, raise ktest::edge_groups"));
     }
     pass_check(test_, "");
     test_->record.note(place + "\n  compared only the " + std::to_string(both_.compared) + " of " +
@@ -120,6 +129,7 @@ class range_check {
   const char* site_;
   format::compared_ranges& both_;
   std::optional<data::mismatch_map> map_;
+  std::string overflow_;
 };
 
 /// Poison of 4 or 8 bytes is so unlikely as data that in a range it always counts.

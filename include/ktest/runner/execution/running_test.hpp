@@ -25,8 +25,10 @@
 #include <ktest/runner/execution/random_state.hpp>
 #include <ktest/runner/execution/recorder.hpp>
 #include <ktest/runner/execution/selection.hpp>
+#include <ktest/runner/execution/simulation.hpp>
 #include <ktest/runner/execution/stream_report.hpp>
 #include <ktest/runner/format/failures.hpp>
+#include <ktest/runner/format/place_text.hpp>
 
 namespace ktest::detail::runner::execution {
 
@@ -47,6 +49,11 @@ inline thread_local bool is_evaluating_context = false;
   return failure;
 }
 
+/// "file:line: heading"
+[[nodiscard]] inline std::string placed_heading(const core::failure& failure) {
+  return format::place_text({failure.file.c_str(), failure.line}) + ": " + failure.heading;
+}
+
 struct running_test {
   running_test(test which, const cli::settings& run_settings, device_access& device_of_process,
                report::event_sink& events, report::resume_point from)
@@ -59,6 +66,7 @@ struct running_test {
   const test self;
   const cli::settings& run;
   device_access& device;
+  const core::simulator* const simulator = find_simulator();
   recorder record;
   iteration_stack iterations;
   selection selected{run, record};
@@ -88,10 +96,10 @@ struct running_test {
   std::atomic<bool> must_stop{false};          // at the next synchronisation
   std::atomic<bool> is_stopped{false};
   std::atomic<bool> is_inconclusive{false};  // a kernel has used what groups that did not run would have written
+  std::atomic<bool> has_skipped_check{false};
   bool uses_edge_groups = false;
   bool has_left_out_groups = false;
-  bool has_read_left_out = false;  // the host holds elements that those groups may have been meant to write
-  bool is_capturing = false;       // the last synchronisation met an open stream capture
+  bool is_capturing = false;  // the last synchronisation met an open stream capture
   bool lacked_memory = false;
 
   /// Sites of KTEST_CHECK_NEAR, with 1 for those that have compared anything but NaNs.
@@ -120,8 +128,20 @@ struct running_test {
     return true;
   }
 
+  /// Whether the host has read what groups that ktest::edge_groups left out may have been meant to write. Any value
+  /// on the host may then be wrong, so a check neither passes nor fails.
+  [[nodiscard]] bool has_read_left_out() const { return simulator != nullptr && simulator->has_read_left_out(); }
+
+  /// In the place of its result. The test goes on, and ends as skipped unless something else fails.
+  void skip_check(const core::failure& check) {
+    if (has_skipped_check.exchange(true)) return;
+    record.send(report::skipped(placed_heading(check) +
+                                " may depend on groups that ktest::edge_groups left out, since the host can read what "
+                                "they may write; use KTEST_CHECK_RANGE on a buffer or a tensor"));
+  }
+
   [[noreturn]] void fail_and_stop(const core::failure& failure) {
-    fail(failure);
+    has_read_left_out() ? skip_check(failure) : fail(failure);
     stop();
   }
 

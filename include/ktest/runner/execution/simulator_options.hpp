@@ -38,7 +38,6 @@ inline void note_partial_launches(running_test& test) {
   for (const std::string_view each : support::lines(launches))
     test.record.note("ktest::edge_groups: " + std::string(each));
   test.has_left_out_groups = true;
-  if (launch::device_session* const open = test.device.session()) open->heap().mark_all_partial();
 }
 
 /// At the test's end: its coverage, and what --show=margins and --show=memory print.

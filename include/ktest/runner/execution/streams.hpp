@@ -53,6 +53,7 @@ inline void release_stream(running_test* test, const core::stream_handle& handle
 
 inline void check_text(running_test& test, const char* site, std::string_view text, std::size_t dropped,
                        const std::vector<core::expectation>& written) {
+  if (skips_check(&test, site)) return;
   const codegen::text_verdict verdict =
       codegen::check_text(text, dropped != 0, written, static_cast<unsigned>(test.device.limits().architecture));
   if (verdict.problem.empty()) return pass_check(&test, "");

@@ -77,12 +77,12 @@ inline void withhold(running_test& test, const std::string& heading) {
 /// Reports it at once, since the error that comes with it may end the process. Any thread may call this.
 inline void report_finding(running_test& test, const core::simulator_finding& finding) {
   if (finding.comes_with_error) test.has_fresh_finding = true;
-  if (!finding.comes_with_error && test.iterations.is_replaying()) return;
   if (finding.follows_from_left_out_groups) {
     test.must_stop = test.is_inconclusive = true;
-    return test.record.send(report::skipped("a kernel depends on groups that ktest::edge_groups left out: " +
+    return test.record.send(report::skipped("the result depends on groups that ktest::edge_groups left out: " +
                                             std::string(finding.heading)));
   }
+  if (!finding.comes_with_error && test.iterations.is_replaying()) return;
   const launch::device_session* const open = test.device.session();
   if (open != nullptr && stopped_a_thread(open->log().peek()) && may_follow_from_stop(test, finding.kind)) {
     return withhold(test, finding.heading);

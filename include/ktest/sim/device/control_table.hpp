@@ -5,12 +5,14 @@
 #include <cstdint>
 #include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <ktest/core/simulator.hpp>
 #include <ktest/sim/device/call.hpp>
 #include <ktest/sim/device/coverage.hpp>
 #include <ktest/sim/device/leaks.hpp>
+#include <ktest/sim/tools/edges/tool.hpp>
 
 namespace ktest::detail::sim::device {
 
@@ -164,7 +166,32 @@ struct control_functions {
 
   static const char* take_partial_launches() {
     const locked_process host;
-    return kept(host->device ? tools::take_partial_launches(host->device->state) : "");
+    return kept(host->device ? std::exchange(tools::left_out_blocks(host->device->state).notes, "") : "");
+  }
+
+  static const char* find_left_out(const void* inside) {
+    const locked_process host;
+    const allocation* const found = host.find(inside, 0);
+    if (found == nullptr) return nullptr;
+    const tools::edges::partial_allocation* const partial = tools::left_out_blocks(host->device->state).find(*found);
+    return partial != nullptr ? partial->overflow.c_str() : nullptr;
+  }
+
+  static bool has_read_left_out() { return tools::edges::this_test.host_has_read; }
+  static void note_left_out_read() { tools::edges::this_test.host_has_read = true; }
+
+  static void exempt_copy(const void* to) {
+    const locked_process host;
+    tools::edges::this_test.exempt_target = to;
+  }
+
+  static bool forget_left_out() {
+    const locked_process host;
+    tools::edges::this_test.host_has_read = false;
+    if (!host->device) return false;
+    tools::edges::tool& state = tools::left_out_blocks(host->device->state);
+    state.forget_freed(host->device->state.memory);
+    return !state.partial.empty();
   }
 
   static const char* take_access_counts() {
@@ -211,6 +238,11 @@ inline constexpr core::simulator control_table{
     control_functions::take_access_counts,
     control_functions::start_coverage,
     control_functions::write_coverage,
+    control_functions::find_left_out,
+    control_functions::has_read_left_out,
+    control_functions::note_left_out_read,
+    control_functions::exempt_copy,
+    control_functions::forget_left_out,
 };
 
 }  // namespace ktest::detail::sim::device

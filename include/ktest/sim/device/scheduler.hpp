@@ -118,14 +118,12 @@ class scheduler {
     }
   }
 
-  /// Passes on what the checks have found. Returns whether a kernel has used what left-out blocks would have written.
-  bool collect_findings() {
+  /// Passes on what the checks have found.
+  void collect_findings() {
     std::vector<finding> all = take_findings(state_);
-    const bool has_used_left_out = !all.empty() && all.back().follows_from_left_out_blocks;
     for (const finding& each : races.take_findings()) all.push_back(each);
     for (finding& each : all) add_origin(each);
     findings_.collect(all);
-    return has_used_left_out;
   }
 
   /// For the race checker: the host has learnt that these are done.
@@ -236,9 +234,8 @@ class scheduler {
     if (result == progress::waiting) flush_output();  // it may have paused because its buffer is full
     if (result != progress::failed) return result;
     fault cause = next.running->failure();
-    const bool has_used_left_out = collect_findings();  // first, since one of them may explain the fault
+    collect_findings();  // first, since one of them may explain the fault
     if (cause.found) {
-      cause.found->follows_from_left_out_blocks = has_used_left_out;
       add_origin(*cause.found);
       findings_.report(*cause.found);
     }

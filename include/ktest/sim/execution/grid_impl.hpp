@@ -58,8 +58,7 @@ class grid::runner {
   [[nodiscard]] const fault& failure() const { return *failure_; }
   [[nodiscard]] finding describe(bool is_proven) const {
     finding found = describe_threads(state_, resident_, cluster_count_ - next_cluster_, is_proven);
-    found.follows_from_left_out_blocks =
-        volume(state_.running) < volume(state_.request.shape.grid) && is_polling(found);
+    found.follows_from_left_out_blocks = leaves_blocks_out(state_) && is_polling(found);
     return found;
   }
 

@@ -57,6 +57,11 @@ struct grid_state {
 /// Whether other host threads may be running other blocks of the grid.
 [[nodiscard]] inline bool is_parallel(const grid_state& grid) { return grid.settings.threads > 1; }
 
+[[nodiscard]] inline bool leaves_blocks_out(const grid_state& grid) {
+  const core::extent& all = grid.request.shape.grid;
+  return grid.running.x != all.x || grid.running.y != all.y || grid.running.z != all.z;
+}
+
 /// For an operation that is atomic on a GPU but not on the host.
 [[nodiscard]] inline std::unique_lock<std::mutex> lock_if_parallel(grid_state& grid) {
   return is_parallel(grid) ? std::unique_lock<std::mutex>(grid.device.exclusion) : std::unique_lock<std::mutex>();

@@ -22,11 +22,10 @@
 
 namespace ktest::detail::sim::tools {
 
-using edges_tool = edges::tool<find_unwritten>;
-
+// `edges` has to see the taint of the bytes that an atomic reads, which `uninit` then clears.
 template <class... Others>
-using own_tools_and = toolbox<races::tool, uninit::tool, sync::tool, wgmma::tool, streams::tool, counters::tool,
-                              coverage::tool, finite::tool, edges_tool, Others...>;
+using own_tools_and = toolbox<races::tool, edges::tool, uninit::tool, sync::tool, wgmma::tool, streams::tool,
+                              counters::tool, coverage::tool, finite::tool, Others...>;
 
 // A test or a benchmark can add a tool by defining this macro as its class.
 #if defined(KTEST_DETAIL_EXTRA_TOOL)
@@ -114,15 +113,9 @@ template void announce(device_state&, const events::host_copy&);
 
 namespace ktest::detail::sim::tools {
 
-std::vector<finding> take_findings(device_state& device) {
-  std::vector<finding> found = observers_of(device).found.take();
-  static_cast<edges_tool&>(observers_of(device)).launches.excuse(found, device.memory);
-  return found;
-}
+std::vector<finding> take_findings(device_state& device) { return observers_of(device).found.take(); }
 
-std::string take_partial_launches(device_state& device) {
-  return std::exchange(static_cast<edges_tool&>(observers_of(device)).launches.notes, "");
-}
+edges::tool& left_out_blocks(device_state& device) { return observers_of(device); }
 
 std::string take_access_counts(device_state& device) {
   return static_cast<counters::tool&>(observers_of(device)).totals.take_text();

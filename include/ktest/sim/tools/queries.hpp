@@ -9,6 +9,9 @@
 
 namespace ktest::detail::sim::tools {
 
+namespace edges {
+struct tool;
+}
 namespace streams {
 class recorder;
 }
@@ -18,8 +21,7 @@ class recorder;
 /// The findings since the last call. None of them ended a kernel.
 [[nodiscard]] std::vector<model::finding> take_findings(model::device_state& device);
 
-/// A line for each launch since the last call that left blocks out.
-[[nodiscard]] std::string take_partial_launches(model::device_state& device);
+[[nodiscard]] edges::tool& left_out_blocks(model::device_state& device);
 
 /// A line for each source line whose accesses have been counted since the last call.
 [[nodiscard]] std::string take_access_counts(model::device_state& device);

@@ -79,6 +79,8 @@ void line_totals::add_launch(const grid_state& grid, const std::vector<site_coun
                   " is required: let neighbouring lanes access neighbouring, aligned addresses\n";
     result.accesses.push_back({first.block, first.thread, table.backtrace_of(each.worst->site)});
     result.place = first.place;
+    // The groups at the edges need not be typical, and a share is taken over all.
+    result.follows_from_left_out_blocks = !each.is_shared && leaves_blocks_out(grid);
     found.add(result);
   }
 }

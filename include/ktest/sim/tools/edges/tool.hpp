@@ -1,12 +1,13 @@
-// After a launch that left blocks out, nothing is known of what those would have written. So in each allocation that
-// the launch wrote to, all other bytes become undefined, and so do those that it updated atomically. So does an
-// allocation that it was given and did not touch.
+// After a launch that left blocks out, nothing is known of what those would have written. So every allocation that the
+// kernel can write to becomes undefined, except for the final stores of the blocks that ran. These bytes are called
+// left out. A kernel that uses them, or a host that can read them, makes what follows inconclusive.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include <ktest/sim/model/events.hpp>
 #include <ktest/sim/tools/report/finding_counts.hpp>
@@ -15,53 +16,46 @@ namespace ktest::detail::sim::tools::edges {
 
 using namespace model;
 
-/// tool_impl.hpp has the definitions.
-class partial_launches {
- public:
-  std::string notes;  // a line for each
-
-  /// Marks a finding about undefined bytes of an allocation that existed at an earlier such launch, and all after it.
-  void excuse(std::vector<finding>& found, address_space& memory);
-  void add(const grid_state& grid);
-
- private:
-  // The serial of the latest allocation at such a launch. It counts only once that launch's own findings have been
-  // taken.
-  std::uint64_t latest_allocation_ = 0;
-  std::uint64_t next_latest_allocation_ = 0;
+/// What the running test has seen. It outlasts a reset of the device.
+struct test_state {
+  std::atomic<bool> host_has_read{false};  // left-out bytes, or at least it can have
+  const void* exempt_target = nullptr;     // of the next copy, which is ktest's own
 };
 
-using unwritten_query = std::vector<region>(device_state&, const allocation&, std::uint64_t address,
-                                            std::uint64_t bytes);
+inline test_state this_test;
 
+/// tool_impl.hpp implements it. It is rarely wanted, so it stays out of the code that all launches run.
 class observer {
  public:
-  observer(grid_state& grid, partial_launches& launches, unwritten_query* find_unwritten)
-      : grid_(grid), launches_(launches), find_unwritten_(find_unwritten) {}
+  virtual ~observer() = default;
 
-  void on(const events::access& event);
-  void on(const events::launch_pause& event);
-
- private:
-  void forget_the_rest(allocation& home, std::vector<region>::const_iterator first) const;
-  void forget_untouched_arguments() const;
-
-  grid_state& grid_;
-  partial_launches& launches_;
-  unwritten_query* find_unwritten_;
-  std::vector<region> stores_;  // an atomic update has the size 0
-  std::vector<const allocation*> touched_;
+  virtual void on(const events::function_entry& event) = 0;
+  virtual void on(const events::instruction& event) = 0;
+  virtual void on(const events::access& event) = 0;
+  virtual void on(const events::fence& event) = 0;
+  virtual void on(const events::launch_pause& event) = 0;
 };
 
-template <unwritten_query* FindUnwritten>
-struct tool {
-  partial_launches launches;
+/// An allocation whose undefined bytes count as left out.
+struct partial_allocation {
+  std::uint64_t serial;
+  std::string overflow{};  // see overflow_watch::text()
+};
 
-  std::unique_ptr<observer> start(grid_state& grid, report::pending_findings& /*found*/) {
-    const core::extent all = grid.request.shape.grid;
-    const bool is_whole = grid.running.x == all.x && grid.running.y == all.y && grid.running.z == all.z;
-    return is_whole ? nullptr : std::make_unique<observer>(grid, launches, FindUnwritten);
-  }
+struct tool {
+  std::map<std::uint64_t, partial_allocation> partial;  // by address
+  std::string notes;                                    // a line for each launch that left blocks out
+
+  [[nodiscard]] std::unique_ptr<observer> start(grid_state& grid, report::pending_findings& found);
+  void on(const events::host_copy& event, device_state& device, report::pending_findings& found);
+
+  /// Null unless it is partial.
+  [[nodiscard]] const partial_allocation* find(const allocation& home) const;
+  [[nodiscard]] bool has_left_out(device_state& device, const allocation& home, std::uint64_t address,
+                                  std::uint64_t bytes) const;
+  /// Left-out bytes may have been copied to it. Null stands for ordinary host memory.
+  void note_copy_to(const allocation* home);
+  void forget_freed(address_space& memory);
 };
 
 }  // namespace ktest::detail::sim::tools::edges

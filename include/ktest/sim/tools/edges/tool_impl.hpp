@@ -2,91 +2,228 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <iterator>
+#include <map>
+#include <memory>
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include <ktest/sim/tools/edges/overflow_watch.hpp>
 #include <ktest/sim/tools/edges/tool.hpp>
+#include <ktest/sim/tools/edges/write_targets.hpp>
+#include <ktest/sim/tools/queries.hpp>
 #include <ktest/sim/tools/report/backtraces.hpp>
 
 namespace ktest::detail::sim::tools::edges {
 
-void partial_launches::excuse(std::vector<finding>& found, address_space& memory) {
-  bool has_used_left_out = false;
-  for (finding& each : found) {
-    const allocation* const source =
-        each.kind == finding_kind::uninitialised ? memory.find(each.place.address) : nullptr;
-    has_used_left_out = has_used_left_out || (source != nullptr && source->serial <= latest_allocation_);
-    // From there on the kernel ran on wrong values.
-    each.follows_from_left_out_blocks = has_used_left_out;
+/// The test is then skipped, and what it finds afterwards is not reported.
+inline void make_inconclusive(const grid_state& grid, report::pending_findings& found, const std::string& reason) {
+  finding result{finding_kind::uninitialised, report::kernel_text(std::string(grid.kernel.name)) + " " + reason};
+  result.follows_from_left_out_blocks = true;
+  if (found.is_first(result.kind, 0, 0)) found.add(result);
+}
+
+/// Of any launch while there are left-out bytes, which it may use or pass on to the host.
+class use_observer : public observer {
+ public:
+  use_observer(grid_state& grid, tool& state, report::pending_findings& found)
+      : grid_(grid), state_(state), found_(found) {}
+
+  void on(const events::function_entry& /*event*/) override {}
+  void on(const events::instruction& /*event*/) override {}
+  void on(const events::fence& /*event*/) override {}
+
+  void on(const events::access& event) override {
+    const allocation* const home = event.batch.target.home;
+    if (home == nullptr || home->is_exempt) return;
+    if (event.how.writes) written_.insert(home->whole.address);
+    if (has_read_left_out_ || !event.how.reads || state_.find(*home) == nullptr) return;
+    const lane_offsets& offsets = event.batch.offsets;
+    const std::uint64_t bytes = offsets.is_dense() ? event.bytes * warp_size : event.bytes;
+    for (const int lane : lanes_of{offsets.is_dense() ? 1 : offsets.lanes})
+      has_read_left_out_ |=
+          state_.has_left_out(grid_.device, *home, event.batch.target.address + offsets.of[lane], bytes);
   }
-  latest_allocation_ = next_latest_allocation_;
-}
 
-void partial_launches::add(const grid_state& grid) {
-  const auto count = [](const core::extent& size) { return std::to_string(size.x * size.y * size.z); };
-  next_latest_allocation_ = grid.device.memory.latest_serial();
-  notes += "only " + count(grid.running) + " of the " + count(grid.request.shape.grid) + " groups of " +
-           report::kernel_text(std::string(grid.kernel.name)) + " ran\n";
-}
-
-[[nodiscard]] inline bool is_followed(const allocation* home) {
-  return home != nullptr && !home->is_exempt && !host_can_reach(home->kind);
-}
-
-void observer::on(const events::access& event) {
-  const allocation* const home = event.batch.target.home;
-  if (!is_followed(home)) return;
-  if (std::find(touched_.begin(), touched_.end(), home) == touched_.end()) touched_.push_back(home);
-  if (!event.how.writes) return;
-  for (const int lane : lanes_of{event.batch.offsets.lanes}) {
-    const region store{event.batch.target.address + event.batch.offsets.of[lane], event.how.reads ? 0 : event.bytes};
-    const bool continues = !stores_.empty() && stores_.back().address + stores_.back().size == store.address;
-    continues ? void(stores_.back().size += store.size) : stores_.push_back(store);
-  }
-}
-
-void observer::on(const events::launch_pause& event) {
-  if (!event.has_ended) return;
-  launches_.add(grid_);
-  std::sort(stores_.begin(), stores_.end(),
-            [](const region& one, const region& other) { return one.address < other.address; });
-  const allocation* previous = nullptr;
-  for (auto each = stores_.begin(); each != stores_.end(); ++each) {
-    allocation* const home = grid_.device.memory.find(each->address);
-    if (home != nullptr && home != previous) forget_the_rest(*home, each);
-    previous = home;
-  }
-  forget_untouched_arguments();
-}
-
-/// Such as the result of a search, which only the block that finds the item writes.
-void observer::forget_untouched_arguments() const {
-  const std::vector<std::byte>& arguments = grid_.request.parameters;
-  for (std::size_t at = 0; at + sizeof(std::uint64_t) <= arguments.size(); at += sizeof(std::uint64_t)) {
-    std::uint64_t address = 0;
-    std::memcpy(&address, &arguments[at], sizeof address);
-    allocation* const home = grid_.device.memory.find(address);
-    if (is_followed(home) && std::find(touched_.begin(), touched_.end(), home) == touched_.end())
-      announce(grid_.device, events::undefined_content{*home});
-  }
-}
-
-void observer::forget_the_rest(allocation& home, std::vector<region>::const_iterator first) const {
-  // A store of undefined bytes leaves them undefined.
-  std::vector<region> defined;
-  for (auto each = first; each != stores_.end() && home.whole.holds(each->address, 1); ++each) {
-    std::uint64_t start = each->address;
-    for (const region& gap : find_unwritten_(grid_.device, home, each->address, each->size)) {
-      defined.push_back({start, gap.address - start});
-      start = gap.address + gap.size;
+  /// A value that mixes undefined bits has only one origin, so origins cannot tell which of them were left out.
+  void on(const events::launch_pause& event) override {
+    if (!has_read_left_out_) return;
+    for (finding& each : found_.all()) each.follows_from_left_out_blocks |= each.kind == finding_kind::uninitialised;
+    if (!event.has_ended) return;
+    for (const std::uint64_t address : written_) {
+      if (const allocation* const home = grid_.device.memory.find(address)) state_.note_copy_to(home);
     }
-    defined.push_back({start, each->address + each->size - start});
   }
-  announce(grid_.device, events::undefined_content{home});
-  for (const region& each : defined)
-    announce(grid_.device, events::host_copy{{&home, home.whole.at(each.address)}, {}, each.size});
+
+ protected:
+  grid_state& grid_;
+  tool& state_;
+  report::pending_findings& found_;
+  std::set<std::uint64_t> written_;  // the addresses of allocations
+  bool has_read_left_out_ = false;
+};
+
+class partial_observer final : public use_observer {
+ public:
+  partial_observer(grid_state& grid, tool& state, report::pending_findings& found)
+      : use_observer(grid, state, found), overflows_(grid) {
+    const auto count = [](const core::extent& size) { return std::to_string(size.x * size.y * size.z); };
+    state.notes += "only " + count(grid.running) + " of the " + count(grid.request.shape.grid) + " groups of " +
+                   report::kernel_text(std::string(grid.kernel.name)) + " ran\n";
+    written_ = write_targets::addresses_for(grid);
+    for (const std::uint64_t address : written_) {
+      const allocation& home = *grid.device.memory.find(address);
+      has_huge_target_ = has_huge_target_ || home.usable.size > INT32_MAX;
+      if (host_can_reach(home.kind)) this_test.host_has_read = true;  // it can read that even while the kernel runs
+    }
+  }
+
+  void on(const events::function_entry& event) override { event.frame.watchers += has_huge_target_ ? 1 : 0; }
+
+  void on(const events::instruction& event) override {
+    if (has_huge_target_) overflows_.check(event.now);
+  }
+
+  void on(const events::fence& event) override {
+    if (event.now.instruction->memory.scope >= memory_scope::device) fenced_stores_ = stores_.size();
+  }
+
+  void on(const events::access& event) override {
+    use_observer::on(event);
+    const allocation* const home = event.batch.target.home;
+    if (home == nullptr || home->is_exempt) return;
+    const bool is_strong = event.how.order != ordering::weak || event.how.is_volatile;
+    if (is_strong && event.how.reads && !event.how.discards_result) {
+      blocks_communicate_ = true;
+      if (!host_can_reach(home->kind)) count_poll(event);
+    }
+    if (!event.how.writes) return;
+    is_strong || event.how.reads ? add_strong_write(event) : add_stores(event);
+  }
+
+  void on(const events::launch_pause& event) override {
+    use_observer::on(event);
+    if (!event.has_ended) return;
+    std::sort(stores_.begin(), stores_.end(),
+              [](const region& one, const region& other) { return one.address < other.address; });
+    for (const std::uint64_t address : written_) {
+      if (allocation* const home = grid_.device.memory.find(address)) leave_out(*home);
+    }
+  }
+
+ private:
+  /// After so many reads of an unchanged value, a warp is taken to wait for a block that does not run.
+  static constexpr std::uint64_t most_polls = 1 << 15;
+
+  struct poll {
+    const std::byte* place;
+    std::uint64_t value;
+    std::uint64_t count;
+  };
+
+  /// The engine proves a deadlock only if a loop's state repeats, which it does not if the loop counts its attempts.
+  void count_poll(const events::access& event) {
+    const int lane = first_lane(event.batch.offsets.lanes);
+    poll now{event.batch.bytes_of(lane), 0, 0};
+    std::memcpy(&now.value, now.place, std::min<std::uint64_t>(event.bytes, sizeof now.value));
+    poll& latest = polls_[{event.now.warp, event.now.instruction}];
+    if (latest.place != now.place || latest.value != now.value) latest = now;
+    if (++latest.count < most_polls) return;
+    make_inconclusive(grid_, found_, "waits for a value that no running group writes");
+    stop_kernel(lane, fault_kind::trap);
+  }
+
+  void add_stores(const events::access& event) {
+    for (const int lane : lanes_of{event.batch.offsets.lanes}) {
+      const region store{event.batch.target.address + event.batch.offsets.of[lane], event.bytes};
+      const bool continues =
+          stores_.size() > fenced_stores_ && stores_.back().address + stores_.back().size == store.address;
+      continues ? void(stores_.back().size += store.size) : stores_.push_back(store);
+    }
+  }
+
+  /// Another block may overwrite it without a race. If it is a release, as an unlock is, the same goes for the stores
+  /// before it.
+  void add_strong_write(const events::access& event) {
+    if (event.how.order >= ordering::release && event.how.scope >= memory_scope::device)
+      fenced_stores_ = stores_.size();
+    blocks_communicate_ = blocks_communicate_ || fenced_stores_ != 0;
+    stores_.erase(stores_.begin(), stores_.begin() + static_cast<std::ptrdiff_t>(std::exchange(fenced_stores_, 0)));
+  }
+
+  void leave_out(allocation& home) {
+    // Blocks that take tickets, or hand on their stores, need not write near their own index.
+    state_.partial[home.whole.address] = {home.serial, blocks_communicate_ ? "" : overflows_.text()};
+    if (host_can_reach(home.kind)) return void(this_test.host_has_read = true);
+
+    // A store of undefined bytes leaves them undefined.
+    std::vector<region> defined;
+    auto each = std::partition_point(stores_.begin(), stores_.end(),
+                                     [&](const region& store) { return store.address < home.whole.address; });
+    for (; each != stores_.end() && home.whole.holds(each->address, 1); ++each) {
+      std::uint64_t start = each->address;
+      for (const region& gap : find_unwritten(grid_.device, home, each->address, each->size)) {
+        defined.push_back({start, gap.address - start});
+        start = gap.address + gap.size;
+      }
+      defined.push_back({start, each->address + each->size - start});
+    }
+    announce(grid_.device, events::undefined_content{home});
+    for (const region& kept : defined)
+      announce(grid_.device, events::host_copy{{&home, home.whole.at(kept.address)}, {}, kept.size});
+  }
+
+  overflow_watch overflows_;
+  bool has_huge_target_ = false;
+  std::vector<region> stores_;  // those that no other block can overwrite without a race
+  std::size_t fenced_stores_ = 0;
+  bool blocks_communicate_ = false;
+  std::map<std::pair<const warp_state*, const instruction*>, poll> polls_;
+};
+
+std::unique_ptr<observer> tool::start(grid_state& grid, report::pending_findings& found) {
+  // The host may have put what it has read into the arguments, or into any memory.
+  if (this_test.host_has_read) make_inconclusive(grid, found, "starts when the host can read what they may write");
+  if (leaves_blocks_out(grid)) return std::make_unique<partial_observer>(grid, *this, found);
+  return partial.empty() ? nullptr : std::make_unique<use_observer>(grid, *this, found);
+}
+
+void tool::on(const events::host_copy& event, device_state& device, report::pending_findings& /*found*/) {
+  if (event.to.bytes == this_test.exempt_target) return void(this_test.exempt_target = nullptr);
+  const allocation* const from = event.from.home;
+  if (from == nullptr) return;
+  const std::uint64_t address = from->whole.address + static_cast<std::uint64_t>(event.from.bytes - from->whole.bytes);
+  if (has_left_out(device, *from, address, event.bytes)) note_copy_to(event.to.home);
+}
+
+const partial_allocation* tool::find(const allocation& home) const {
+  const auto found = partial.find(home.whole.address);
+  return found != partial.end() && found->second.serial == home.serial ? &found->second : nullptr;
+}
+
+bool tool::has_left_out(device_state& device, const allocation& home, std::uint64_t address,
+                        std::uint64_t bytes) const {
+  return find(home) != nullptr && !find_unwritten(device, home, address, bytes).empty();
+}
+
+void tool::note_copy_to(const allocation* home) {
+  if (home == nullptr || host_can_reach(home->kind)) {
+    this_test.host_has_read = true;
+  } else if (find(*home) == nullptr) {
+    partial[home->whole.address] = {home->serial};
+  }
+}
+
+void tool::forget_freed(address_space& memory) {
+  for (auto each = partial.begin(); each != partial.end();) {
+    const allocation* const live = memory.find(each->first);
+    each = live != nullptr && live->serial == each->second.serial ? std::next(each) : partial.erase(each);
+  }
 }
 
 }  // namespace ktest::detail::sim::tools::edges

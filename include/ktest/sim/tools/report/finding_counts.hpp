@@ -28,6 +28,7 @@ class pending_findings {
   void add(const finding& found);
   /// The finding that `is_first` has counted under these numbers, or null if it has been handed over.
   [[nodiscard]] finding* find(finding_kind kind, std::uint32_t first, std::uint32_t second);
+  [[nodiscard]] std::vector<finding>& all() { return found_; }
   /// Unless `is_strict`, it leaves out those that known_findings.hpp lists.
   void move_to(pending_findings& other, bool is_strict);
   [[nodiscard]] std::vector<finding> take();

@@ -75,7 +75,7 @@ struct merged_finding {
     places.identity += is_within_kernel ? core::name_of(found.kind) : word(found).heading;
     suppression* hidden_by = nullptr;
     for (suppression& each : ignored) {
-      if (hidden_by == nullptr && each.covers(found)) hidden_by = &each;
+      if (hidden_by == nullptr && !found.follows_from_left_out_blocks && each.covers(found)) hidden_by = &each;
     }
     std::size_t index = 0;
     while (index < merged.size() &&

@@ -147,6 +147,7 @@ message word(const finding& found) {
   if (!found.allocated_at.function.empty())
     text.detail += found.place.name + " was made" + host_line_text(found.allocated_at) + "\n";
   text.follows_from_left_out_blocks = found.follows_from_left_out_blocks;
+  if (found.follows_from_left_out_blocks && found.kernel.empty()) return text;  // it is only a reason
   text.heading.insert(0, std::string(core::name_of(found.kind)) + ": ");
   return text;
 }
