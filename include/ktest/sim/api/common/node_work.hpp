@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <vector>
 
 #include <ktest/sim/api/common/copies.hpp>
 #include <ktest/sim/api/common/streams.hpp>
@@ -66,6 +67,21 @@ struct host_node_parameters {
   work& found = now.device().find_node(handle).get().what;
   require(found.kind == kind);
   return found;
+}
+
+/// Each vendor has its own `dim3`.
+template <class Dim3>
+[[nodiscard]] Dim3 extent_as(core::extent size) {
+  return {static_cast<unsigned>(size.x), static_cast<unsigned>(size.y), static_cast<unsigned>(size.z)};
+}
+
+/// A pointer to each argument of a kernel node. The node owns the list.
+[[nodiscard]] inline void** argument_list(work& node) {
+  auto& arguments = node.front_end.as<std::vector<void*>>();
+  arguments.clear();
+  for (const slot& each : node.launched.code->code().parameters)
+    arguments.push_back(node.launched.request.parameters.data() + each.offset);
+  return arguments.data();
 }
 
 inline void get_host_node(call& now, node_handle handle, host_node_parameters* result) {

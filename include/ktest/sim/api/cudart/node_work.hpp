@@ -94,23 +94,12 @@ inline void get_node_type(call& now, cudaGraphNode_t handle, cudaGraphNodeType* 
   given(result) = types[static_cast<int>(now.device().find_node(handle).get().what.kind)];
 }
 
-[[nodiscard]] inline dim3 as_dim3(core::extent size) {
-  return {static_cast<unsigned>(size.x), static_cast<unsigned>(size.y), static_cast<unsigned>(size.z)};
-}
-
 inline void get_kernel_node(call& now, cudaGraphNode_t handle, cudaKernelNodeParams* result) {
   work& found = work_of(now, handle, work_kind::kernel);
-  launch& request = found.launched.request;
-  auto& arguments = found.front_end.as<std::vector<void*>>();
-  arguments.clear();
-  for (const slot& each : found.launched.code->code().parameters)
-    arguments.push_back(request.parameters.data() + each.offset);
-  given(result) = {const_cast<void*>(found.launched.function),
-                   as_dim3(request.shape.grid),
-                   as_dim3(request.shape.group),
-                   static_cast<unsigned>(request.shape.shared_bytes),
-                   arguments.data(),
-                   nullptr};
+  const core::launch_shape& shape = found.launched.request.shape;
+  given(result) = {
+      const_cast<void*>(found.launched.function), extent_as<dim3>(shape.grid), extent_as<dim3>(shape.group),
+      static_cast<unsigned>(shape.shared_bytes),  argument_list(found),        nullptr};
 }
 
 inline void set_kernel_node_attribute(call& now, cudaGraphNode_t handle, cudaLaunchAttributeID which,

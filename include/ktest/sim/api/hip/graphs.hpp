@@ -21,17 +21,14 @@ namespace ktest::detail::sim::api::hip {
 }
 
 inline void get_kernel_node(call& now, node_handle handle, hipKernelNodeParams* result) {
-  const auto as_dim3 = [](core::extent size) {
-    return dim3(static_cast<unsigned>(size.x), static_cast<unsigned>(size.y), static_cast<unsigned>(size.z));
-  };
   work& found = work_of(now, handle, work_kind::kernel);
-  launch& request = found.launched.request;
-  auto& arguments = found.front_end.as<std::vector<void*>>();
-  arguments.clear();
-  for (const slot& each : found.launched.code->code().parameters)
-    arguments.push_back(request.parameters.data() + each.offset);
-  given(result) = {as_dim3(request.shape.group), nullptr,          const_cast<void*>(found.launched.function),
-                   as_dim3(request.shape.grid),  arguments.data(), static_cast<unsigned>(request.shape.shared_bytes)};
+  const core::launch_shape& shape = found.launched.request.shape;
+  given(result) = {extent_as<dim3>(shape.group),
+                   nullptr,
+                   const_cast<void*>(found.launched.function),
+                   extent_as<dim3>(shape.grid),
+                   argument_list(found),
+                   static_cast<unsigned>(shape.shared_bytes)};
 }
 
 inline void get_fill_node(call& now, node_handle handle, hipMemsetParams* result) {
