@@ -59,9 +59,15 @@ class Measured(Expectations, TestCase):
                    "sub.f32 made nan from -inf and -inf")
         self.check("overflows a half", "failed", "made inf from 70000 and 1", "fails at value = 70000; passes at")
 
+    def test_the_logarithm_of_zero(self):
+        for name in ["float", "double"]:
+            self.check(f"takes a {name}'s logarithm", "failed", "a logarithm made -inf from 0",
+                       place("// the logarithms"), "fails at probability = 0; passes at 0.5, inf, nan",
+                       "fails at base = 2, 3, 10\n")
+
     def test_masks_inputs_and_harmless_overflows_are_no_findings(self):
         self.check_quietly_passed("masks logits", "is given a NaN", "overflows harmlessly",
-                                  "overflows without the option")
+                                  "overflows without the option", "masks a zero")
 
 
 class Coverage(TestCase):

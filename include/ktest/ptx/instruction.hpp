@@ -92,4 +92,17 @@ class instruction_reader : public reader {
   bool is_call_ = false;
 };
 
+/// Empty if the text is malformed.
+[[nodiscard]] inline instruction read_instruction(std::string_view text) {
+  instruction result;
+  try {
+    instruction_reader reader(text);
+    reader.take_guard(result);
+    reader.take_rest(result);
+    return result;
+  } catch (const syntax_error&) {
+    return {};
+  }
+}
+
 }  // namespace ktest::detail::ptx

@@ -99,6 +99,29 @@ KTEST_HOST("overflows harmlessly", ktest::finite()) {
   ktest::launch(overflow_harmlessly, {1, 32}, ktest::buffer<float>(32, -200), ktest::buffer<float>(96));
 }
 
+template <class T>
+__global__ void cross_entropy(T probability, int base, T* loss) {
+  *loss = -(base == 2 ? log2(probability) : base == 10 ? log10(probability) : log(probability));  // the logarithms
+}
+
+template <class T>
+void launch_cross_entropy() {
+  for (const T probability : ktest::each("probability", {T{0.5}, T{INFINITY}, T{NAN}, T{0}})) {
+    for (const int base : ktest::each("base", {2, 3, 10}))
+      ktest::launch(cross_entropy<T>, {1, 1}, probability, base, ktest::buffer<T>(1));
+  }
+}
+
+KTEST_HOST("takes a float's logarithm", ktest::finite()) { launch_cross_entropy<float>(); }
+KTEST_HOST("takes a double's logarithm", ktest::finite()) { launch_cross_entropy<double>(); }
+
+/// It selects its constant in the same way as a logarithm.
+__global__ void mask_zero(float value, float scale, float* out) {
+  *out = value == 0 ? -INFINITY : fmaf(value, scale, scale);
+}
+
+KTEST_HOST("masks a zero", ktest::finite()) { ktest::launch(mask_zero, {1, 1}, 0, 2, ktest::buffer<float>(1)); }
+
 __global__ void narrow(float value, __half2* out) { *out = __floats2half2_rn(1, value); }
 
 KTEST_HOST("overflows a half", ktest::finite()) {

@@ -34,14 +34,10 @@ struct pointer_source {
 /// Which names each name of one function is computed from.
 class pointer_flow {
  public:
-  /// Throws `ptx::syntax_error`.
   explicit pointer_flow(const ptx::definition& function) {
     for (const ptx::statement& each : function.body) {
       if (each.what != ptx::statement::kind::instruction) continue;
-      ptx::instruction parsed;
-      ptx::instruction_reader reader(each.text);
-      reader.take_guard(parsed);
-      reader.take_rest(parsed);
+      const ptx::instruction parsed = ptx::read_instruction(each.text);
       if (!parsed.operands.empty()) add(parsed);
     }
   }

@@ -61,7 +61,7 @@ struct number_format {
 
 /// What an instruction does with floating-point numbers.
 struct signature {
-  enum class role : std::uint8_t { unknown, moves_bits, passes_on, computes, multiplies_matrices };
+  enum class role : std::uint8_t { unknown, moves_bits, passes_on, computes, multiplies_matrices, ends_logarithm };
 
   role does = role::unknown;
   number_format result{};

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include <ktest/sim/model/sites.hpp>
+#include <ktest/sim/tools/finite/logarithms.hpp>
 #include <ktest/sim/tools/finite/numbers.hpp>
 #include <ktest/sim/tools/finite/tool.hpp>
 #include <ktest/support/number.hpp>
@@ -37,7 +38,7 @@ class tracker final : public observer {
     if (event.now.active == 0 || event.now.instruction->operand_count == 0) return;
     site_ = sites_.number_of(event.now);
     if (site_ >= signatures_.size()) signatures_.resize(site_ + 1);
-    if (signatures_[site_].does == role::unknown) signatures_[site_] = signature_of(opcode_of(event.now));
+    if (signatures_[site_].does == role::unknown) signatures_[site_] = signature_at(event.now);
     types_ = signatures_[site_];
     if (tags_.empty() && types_.does < role::computes) return;
     now_ = event.now;
@@ -137,6 +138,15 @@ class tracker final : public observer {
     special worst_untagged;
   };
 
+  [[nodiscard]] static signature signature_at(const step& now) {
+    const std::string_view opcode = opcode_of(now);
+    if (now.instruction->data.kind != dependence::selects ||
+        !logarithm_pattern::ends_at(now.warp->frame->callee->source().body, now.instruction->statement))
+      return signature_of(opcode);
+    const number_format format = format_named(opcode.substr(opcode.find('.') + 1));
+    return {role::ends_logarithm, format, format};
+  }
+
   [[nodiscard]] span register_of(int index, int lane) const {
     const operand& which = now_.instruction->operands[index];
     const unsigned cell = which.size == width::wide ? 8 : 4;
@@ -173,6 +183,7 @@ class tracker final : public observer {
       const operand& which = current.operands[index];
       results += which.is_written ? 1 : 0;
       if (which.is_written || which.size == width::predicate) continue;
+      if (types_.does == role::ends_logarithm && index == 1) continue;  // its constant explains nothing
       const int first_addend = current.operand_count - results * static_cast<int>(types_.addend.bytes) /
                                                            static_cast<int>(std::max(types_.result.bytes, 1U));
       for (const int lane : lanes_of{now_.active}) {
@@ -259,6 +270,7 @@ class tracker final : public observer {
 
     const instruction& current = *now_.instruction;
     std::string how = std::string(opcode_) + " made " + number_text(types_.result, bits);
+    if (types_.does == role::ends_logarithm) how = "a logarithm made -inf from 0";
     const int count = types_.does == role::computes && types_.source.bytes != 0
                           ? std::min(current.operand_count - 1, most_sources)
                           : 0;
