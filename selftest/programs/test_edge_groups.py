@@ -47,13 +47,27 @@ class LeftOut(Expectations):
         self.check("has an unsigned index that fits", "passed", "0-511, 3221224960-3221225471")
 
     def test_a_32_bit_index_fails_however_it_overflows(self):
-        self.check("has a negative index", "failed", "out-of-bounds: ", "(element -512)")
-        for name in ["takes its index for huge", "has an index that wraps around", "has a count that wraps around"]:
-            self.check(name, "failed", "no group that ran wrote beyond element 511 of 429496",
-                       re.compile(r"the result 42949\d+ overflows 32 bits in group \(167772\d\d,0,0\)"), self.index_line)
+        address, comparison = "overflowed is used in an address", "overflowed is used in a comparison"
+        for name, use, effect in [
+            ("has a negative index", address, r"has element -\d+ instead of element 42949\d+ of the ktest::tensor"),
+            ("takes its index for huge", comparison, r"compares -\d+ instead of 42949\d+ with 4294967296"),
+            ("has an index that wraps around", address, r"has element \d+ instead of element 42949\d+"),
+            ("has a count that wraps around", address, r"has element \d+ instead of element 42949\d+"),
+        ]:
+            self.check(name, "failed", "index overflow: ", use, re.compile(effect),
+                       re.compile(f"the value overflowed here\n.*\n.*{self.index_line}"))
+        self.check("reads at an index that wraps around", "failed", "element 605032703 instead of element 4899999999")
+        self.check("has an offset in bytes that wraps around", "failed", address)
+        self.check("strides until an int is negative", "failed", comparison)
+        self.check("strides for ever", "failed", comparison)
 
-    def test_a_right_index_that_does_not_get_that_far_is_skipped(self):
-        for name in ["has idle groups", "has idle groups at an unsigned index", "takes tickets"]:
+    def test_right_indices_and_hashes_are_no_findings(self):
+        for name in ["reads at a wide index", "strides with a wide index", "wraps around on purpose", "sets its input"]:
+            self.check(name, "passed", "compared only")
+
+    def test_an_output_that_is_not_written_beyond_32_bits_is_skipped(self):
+        for name in ["has idle groups", "has idle groups at an unsigned index", "takes tickets",
+                     "divides an index that wraps around"]:
             self.check(name, "skipped", "tested no index beyond 32 bits", "raise ktest::edge_groups")
 
 
@@ -71,8 +85,8 @@ class Optimised(LeftOut, TestCase):
         for name, reason in [
             ("sum_in_a_buffer", "compared nothing"),
             ("managed_memory", "KTEST_CHECK(*count.pointer == (is_right ? 10 : 2)) may depend on groups"),
-            ("single_values_of_a_download", "use KTEST_CHECK_RANGE"),
-            ("a_download_as_an_argument", "expect_equal starts when the host can read what they may write"),
+            ("a_sorted_download", "to_host() depends on groups"),
+            ("a_copy_as_an_argument", "expect_equal starts when the host can read what they may write"),
             ("a_kernels_use", "left out: uninitialised: "),
             ("a_wait", "left out: deadlock: "),
             ("a_wait_that_counts_its_attempts", "pass_on waits for a value that no running group writes"),

@@ -114,14 +114,12 @@ struct simulator {
   // Since version 4. Bytes are left out if groups that did not run under `edge_groups` may have been meant to write
   // them.
 
-  /// Null unless the bytes that `find_unwritten` gives for the allocation that holds this byte may be left out.
-  /// Otherwise the 32-bit overflow in the launch that left them out, if any. The text lasts until the next launch.
-  const char* (*find_left_out)(const void* inside);
+  /// Whether the bytes that `find_unwritten` gives for the allocation that holds this byte count as left out.
+  bool (*has_left_out)(const void* inside);
 
   /// Whether the host has been able to read left-out bytes: by a copy, or in managed or pinned memory. From then on
-  /// each launch gives a finding that `follows_from_left_out_groups`. These two take no lock.
+  /// each launch gives a finding that `follows_from_left_out_groups`. It takes no lock.
   bool (*has_read_left_out)();
-  void (*note_left_out_read)();
 
   /// The next copy to this place on the host does not count as such a read.
   void (*exempt_copy)(const void* to);

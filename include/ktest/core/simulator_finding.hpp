@@ -17,6 +17,7 @@ enum class finding_kind : int {
   bank_conflict,
   uncoalesced,
   not_finite,
+  index_overflow,
 };
 
 [[nodiscard]] constexpr const char* name_of(finding_kind kind) {
@@ -33,6 +34,7 @@ enum class finding_kind : int {
     case finding_kind::bank_conflict: return "bank conflict";
     case finding_kind::uncoalesced: return "uncoalesced";
     case finding_kind::not_finite: return "not finite";
+    case finding_kind::index_overflow: return "index overflow";
   }
   return "finding";  // from a newer simulator
 }

@@ -118,7 +118,7 @@ class guarded_block {
     layout.for_each_piece(0, found.is_known ? bytes : 0, [&](std::size_t dense, std::size_t place, std::size_t size) {
       found.is_known = found.is_known && found.add_from(*simulator_, start_ + place, size, dense);
     });
-    if (found.is_known) found.ask_if_partial(*simulator_, start_);
+    found.is_partial = !found.unwritten.empty() && simulator_->has_left_out(start_);
     return found;
   }
 

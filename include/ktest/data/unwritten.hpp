@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <string>
 #include <vector>
 
 #include <ktest/core/simulator.hpp>
@@ -21,14 +20,6 @@ struct write_record {
   bool is_known = false;               // otherwise poison's bits decide
   bool is_partial = false;             // groups that were left out of a launch may have been meant to write the rest
   std::vector<index_run> unwritten{};  // bytes, in ascending and maximal runs
-  std::string overflow{};              // of 32-bit arithmetic in that launch, if it had one
-
-  /// Asks whether the unwritten bytes of the allocation that holds this byte may have been left out.
-  void ask_if_partial(const core::simulator& simulator, const void* inside) {
-    const char* const found = unwritten.empty() ? nullptr : simulator.find_left_out(inside);
-    is_partial = found != nullptr;
-    if (is_partial) overflow = found;
-  }
 
   /// Asks about device memory that holds the range's bytes from `offset` on. False if the simulator does not know.
   [[nodiscard]] bool add_from(const core::simulator& simulator, const void* first, std::size_t bytes,

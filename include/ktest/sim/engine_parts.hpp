@@ -15,8 +15,8 @@
 #include <ktest/sim/parts/execution.hpp>
 #include <ktest/sim/parts/memory.hpp>
 #include <ktest/sim/parts/tensor.hpp>
+#include <ktest/sim/parts/tracking.hpp>
 #include <ktest/sim/tools/dispatch.hpp>
-#include <ktest/sim/tools/finite/tracker.hpp>
 
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC pop_options

@@ -39,6 +39,13 @@ __global__ void mark_fifth_texel(cudaSurfaceObject_t surface) {
   if (blockIdx.x == 5) surf1Dwrite(5, surface, 0);
 }
 
+__constant__ int constant_count;
+__global__ void read_constant(int* out) { *out = constant_count; }
+
+__global__ void wait_for_count(int* count, int expected) {
+  while (atomicAdd(count, 0) != expected) continue;
+}
+
 __managed__ int managed_count = 0;
 __global__ void count_in_variable() { atomicAdd(&managed_count, 1); }
 
@@ -58,6 +65,31 @@ TEST_SUITE("inconclusive") {
     managed_count = 0;
     ktest::launch(count_in_variable, {10, 1});
     KTEST_CHECK(managed_count == (is_right ? 10 : 2));
+  }
+
+  RIGHT_AND_WRONG(a_copy_in_constant_memory) {
+    ktest::buffer<int> count{0};
+    ktest::launch(count_groups, {10, 1}, count);
+    KTEST_REQUIRE_SUCCESS(cudaMemcpyToSymbol(constant_count, count.data(), sizeof(int), 0, cudaMemcpyDefault));
+    ktest::launch(read_constant, {1, 1}, count);
+    KTEST_CHECK_RANGE(count, {is_right ? 10 : 2});
+  }
+
+  RIGHT_AND_WRONG(a_wait_in_another_stream) {
+    ktest::buffer<int> count{0};
+    cudaStream_t streams[2];
+    for (cudaStream_t& each : streams) KTEST_REQUIRE_SUCCESS(cudaStreamCreate(&each));
+    wait_for_count<<<1, 1, 0, streams[0]>>>(count.data(), is_right ? 10 : 11);
+    count_groups<<<10, 1, 0, streams[1]>>>(count.data());
+    KTEST_REQUIRE_SUCCESS(cudaDeviceSynchronize());
+  }
+
+  // As a destructor of Thrust's does after an error.
+  RIGHT_AND_WRONG(an_abort_after_a_wait) {
+    ktest::buffer<int> flags(10, 0);
+    pass_on<<<10, 1>>>(flags.data(), 0);
+    if ((cudaDeviceSynchronize() == cudaSuccess) != is_right) std::abort();
+    KTEST_CHECK_RANGE(flags, std::vector<int>(10, 1));
   }
 
   RIGHT_AND_WRONG(a_callback_with_pinned_memory) {

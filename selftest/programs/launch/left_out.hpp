@@ -127,6 +127,23 @@ static __global__ void pass_on(int* flags, long long patience) {
   atomicExch(&flags[blockIdx.x], 1);
 }
 
+static __global__ void report_timeout(volatile int* flags, int* has_timed_out) {
+  int attempts = 0;
+  while (blockIdx.x > 0 && attempts < 100 && flags[blockIdx.x - 1] == 0) ++attempts;
+  has_timed_out[blockIdx.x] = attempts == 100 ? 1 : 0;
+  flags[blockIdx.x] = 1;
+}
+
+/// The pointer passes through shared memory in two halves.
+static __global__ void number_staged_batches(const unsigned* outs) {
+  alignas(8) __shared__ unsigned halves[2];
+  halves[threadIdx.x] = outs[2 * blockIdx.x + threadIdx.x];
+  __syncthreads();
+  int* out = nullptr;
+  __builtin_memcpy(&out, halves, sizeof out);
+  if (threadIdx.x == 0) *out = static_cast<int>(blockIdx.x);
+}
+
 static __global__ void number_and_count(int* out, int* count) {
   out[blockIdx.x] = static_cast<int>(blockIdx.x);
   KTEST_CHECK(out[blockIdx.x] < 10);
@@ -141,10 +158,10 @@ TEST_SUITE("inconclusive") {
     KTEST_CHECK_RANGE(count, {is_right ? 10 : 2});
   }
 
-  RIGHT_AND_WRONG(single_values_of_a_download) {
+  RIGHT_AND_WRONG(single_values) {
     ktest::buffer<int> count{0};
     ktest::launch(count_groups, {10, 1}, count);
-    const int sum = count.to_host()[0];
+    const int sum = copy_of(count.data());
     const int expected = is_right ? 10 : 2;
     KTEST_CHECK(sum == expected);
     KTEST_CHECK_NEAR(sum, expected, ktest::absolute(1));
@@ -187,7 +204,7 @@ TEST_SUITE("inconclusive") {
   RIGHT_AND_WRONG(doctests_checks) {
     ktest::buffer<int> count{0};
     ktest::launch(count_groups, {10, 1}, count);
-    const int sum = count.to_host()[0];
+    const int sum = copy_of(count.data());
     CHECK(sum == (is_right ? 10 : 2));
     REQUIRE(sum == (is_right ? 10 : 2));
   }
@@ -195,21 +212,21 @@ TEST_SUITE("inconclusive") {
   RIGHT_AND_WRONG(doctests_fail) {
     ktest::buffer<int> count{0};
     ktest::launch(count_groups, {10, 1}, count);
-    if (count.to_host()[0] == (is_right ? 2 : 10)) FAIL("the wrong sum");
+    if (copy_of(count.data()) == (is_right ? 2 : 10)) FAIL("the wrong sum");
     KTEST_CHECK(true);
   }
 
   RIGHT_AND_WRONG(an_exception) {
     ktest::buffer<int> count{0};
     ktest::launch(count_groups, {10, 1}, count);
-    if (count.to_host()[0] == (is_right ? 2 : 10)) throw std::runtime_error("the wrong sum");
+    if (copy_of(count.data()) == (is_right ? 2 : 10)) throw std::runtime_error("the wrong sum");
     KTEST_CHECK(true);
   }
 
   RIGHT_AND_WRONG(a_count_for_ktest) {
     ktest::buffer<int> count{0};
     ktest::launch(count_groups, {10, 1}, count);
-    KTEST_CHECK(count.to_host(count.to_host()[0] == (is_right ? 10 : 2) ? 1 : 2).size() == 1U);
+    KTEST_CHECK(count.to_host(copy_of(count.data()) == (is_right ? 10 : 2) ? 1 : 2).size() == 1U);
   }
 
   // Sorting does not change the partial result, so nothing shows that the test has touched it.
@@ -221,16 +238,25 @@ TEST_SUITE("inconclusive") {
     KTEST_CHECK_RANGE(sorted, is_right ? numbers() : std::vector<int>{0, 0, 0, 0, 0, 0, 0, 0, 0, 9});
   }
 
-  RIGHT_AND_WRONG(a_download_on_the_expected_side) {
+  RIGHT_AND_WRONG(a_copy_on_the_expected_side) {
     ktest::buffer<int> count{0};
     ktest::launch(count_groups, {10, 1}, count);
-    KTEST_CHECK_RANGE(ktest::buffer<int>{is_right ? 10 : 2}, {count.to_host()[0]});
+    KTEST_CHECK_RANGE(ktest::buffer<int>{is_right ? 10 : 2}, {copy_of(count.data())});
   }
 
-  RIGHT_AND_WRONG(a_download_as_an_argument) {
+  RIGHT_AND_WRONG(a_size_for_the_runtime) {
     ktest::buffer<int> count{0};
     ktest::launch(count_groups, {10, 1}, count);
-    ktest::launch(expect_equal, {1, 1}, count.to_host()[0], is_right ? 10 : 2);
+    const bool is_expected = copy_of(count.data()) == (is_right ? 10 : 2);
+    KTEST_REQUIRE_SUCCESS(cudaMemset(count.data(), 0, is_expected ? 4 : 8));
+    KTEST_REQUIRE_SUCCESS(cudaMemset(count.data(), 0, is_expected ? 4 : 1 << 20));
+    KTEST_CHECK(is_expected);
+  }
+
+  RIGHT_AND_WRONG(a_copy_as_an_argument) {
+    ktest::buffer<int> count{0};
+    ktest::launch(count_groups, {10, 1}, count);
+    ktest::launch(expect_equal, {1, 1}, copy_of(count.data()), is_right ? 10 : 2);
   }
 
   RIGHT_AND_WRONG(a_kernels_use) {
@@ -285,6 +311,15 @@ TEST_SUITE("inconclusive") {
     KTEST_CHECK_RANGE(outs[5], {is_right ? 5 : 0});
   }
 
+  RIGHT_AND_WRONG(an_untouched_output_of_a_staged_batch) {
+    std::vector<ktest::buffer<int>> outs;
+    std::vector<int*> pointers(10);
+    for (int*& each : pointers) each = outs.emplace_back(1, 0).data();
+    const ktest::buffer<int*> table(pointers);
+    ktest::launch(number_staged_batches, {10, 2}, reinterpret_cast<const unsigned*>(table.data()));
+    KTEST_CHECK_RANGE(outs[5], {is_right ? 5 : 0});
+  }
+
   RIGHT_AND_WRONG(a_buffer_that_the_edges_only_read) {
     ktest::buffer<int> values(numbers(false, 5));
     ktest::launch(zero_negatives, {10, 1}, values);
@@ -319,6 +354,12 @@ TEST_SUITE("inconclusive") {
     ktest::buffer<int> flags(10, 0);
     ktest::launch(pass_on, {10, 1}, flags, 1000000);
     KTEST_CHECK_RANGE(flags, std::vector<int>(10, is_right ? 1 : 0));
+  }
+
+  RIGHT_AND_WRONG(a_wait_that_gives_up) {
+    ktest::buffer<int> has_timed_out(10);
+    ktest::launch(report_timeout, {10, 1}, ktest::buffer<int>(10, 0), has_timed_out);
+    KTEST_CHECK_RANGE(has_timed_out, {0, 0, 0, 0, 0, 0, 0, 0, 0, is_right ? 0 : 1});
   }
 
   RIGHT_AND_WRONG(a_trap) { KTEST_REQUIRE_TRAP(ktest::launch(trap_in, {10, 1}, is_right ? 5 : 10)); }

@@ -3,9 +3,9 @@ engine_parts += files(
   'findings.cpp',
   'hot_alu.cpp',
   'hot_execution.cpp',
-  'hot_finite.cpp',
   'hot_memory.cpp',
   'hot_tensor.cpp',
   'hot_tools.cpp',
+  'hot_tracking.cpp',
   'measuring.cpp',
 )

@@ -156,10 +156,10 @@ inline void read_buffer(running_test& test, void* to, const void* elements, std:
                         core::read_by reader) {
   if (skips_read(test, bytes)) return;
   const std::lock_guard lock(test.device_mutex);
-  read_elements(test, to, elements, 0, bytes, where);
   const data::guarded_block& block = require_block(test, elements, where);
   const data::write_record writes = block.find_unwritten(bytes);
-  if (writes.is_partial && reader == core::read_by::test) test.simulator->note_left_out_read();
+  if (writes.is_partial && reader == core::read_by::test) test.refuse_left_out(failure_at(where, "to_host()"));
+  read_elements(test, to, elements, 0, bytes, where);
   test.poison.note_download(writes, to, bytes, block.layout.element_bytes);
 }
 
@@ -173,7 +173,7 @@ inline void read_device(running_test& test, void* to, const void* from, std::siz
   require_ok(test, backend.copy(to, from, bytes), where, "cannot read a range from the device");
   data::write_record writes;
   writes.is_known = test.simulator != nullptr && writes.add_from(*test.simulator, from, bytes, 0);
-  if (writes.is_known) writes.ask_if_partial(*test.simulator, from);
+  writes.is_partial = !writes.unwritten.empty() && test.simulator->has_left_out(from);
   test.poison.note_download(writes, to, bytes, 1);
 }
 

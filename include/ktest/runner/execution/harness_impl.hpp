@@ -324,7 +324,7 @@ void release_stream(const stream_handle& stream) noexcept {
 
 stream_content read_stream(const stream_handle& stream, location where) {
   execution::synchronize(running(), where);
-  if (running().has_left_out_groups) running().simulator->note_left_out_read();  // their lines are missing
+  if (running().has_left_out_groups) running().refuse_left_out(execution::failure_at(where, "a stream's text"));
   const format::stream_text& content = execution::open_stream::of(stream).content;
   return {content.text.data(), content.text.size(), content.dropped_operands + content.dropped_flushes};
 }

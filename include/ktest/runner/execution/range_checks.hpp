@@ -49,7 +49,6 @@ class range_check {
   /// Leaves out the elements of one side that groups which did not run may have been meant to write.
   void leave_out(const data::write_record& writes, std::size_t element_bytes) {
     indices = writes.without_left_out(indices, element_bytes);
-    if (overflow_.empty()) overflow_ = writes.overflow;
   }
 
   /// Returns whether the check passed. `sides` are only for --dump.
@@ -58,8 +57,6 @@ class range_check {
     for (const data::index_run run : indices) both_.compared += run.end - run.first;
     const bool is_partial = both_.compared < std::min(both_.counts[0], both_.counts[1]);
     core::failure failure = failure_at_site(site_, format::mismatch_text(both_, found));
-    if (failure.detail.empty() && is_partial && !overflow_.empty() && !reaches_beyond_32_bits())
-      failure.detail = reach_text() + "\n" + overflow_;
     if (failure.detail.empty()) {
       is_partial ? pass_in_part(failure) : pass_check(test_, "");
       return true;
@@ -80,30 +77,21 @@ class range_check {
     return shape;
   }
 
-  [[nodiscard]] std::size_t size() const { return both_.counts[0] / both_.components[0]; }
-  [[nodiscard]] std::size_t last_compared() const { return (indices.back().end - 1) / both_.components[0]; }
-
-  /// A 32-bit index that wraps around, or that a bounds test takes for huge, makes no bad access. But the last groups
-  /// then do not write the last elements. True also if there is no way to tell.
-  [[nodiscard]] bool reaches_beyond_32_bits() const {
-    const std::size_t limit = std::size_t{1} << (size() > std::size_t{1} << 32 ? 32 : 31);
-    return indices.empty() || size() <= limit || last_compared() >= limit;
-  }
-
-  [[nodiscard]] std::string reach_text() const {
-    return "no group that ran wrote beyond element " + std::to_string(last_compared()) + " of " +
-           std::to_string(size());
-  }
-
   void pass_in_part(const core::failure& check) const {
     const std::string place = placed_heading(check);
     if (indices.empty()) {
       return test_->record.send(report::skipped(place + " compared nothing: groups that ktest::edge_groups left out "
                                                         "may write to each of its elements"));
     }
-    if (!reaches_beyond_32_bits()) {
-      return test_->record.send(report::skipped(place + " tested no index beyond 32 bits: " + reach_text() +
-                                                ". If the last groups are idle, raise ktest::edge_groups"));
+    // An overflow that the simulator cannot follow shows only in that the last groups do not write the last elements.
+    const std::size_t size = both_.counts[0] / both_.components[0];
+    const std::size_t last = (indices.back().end - 1) / both_.components[0];
+    const std::size_t limit = std::size_t{1} << (size > std::size_t{1} << 32 ? 32 : 31);
+    if (size > limit && last < limit) {
+      return test_->record.send(
+          report::skipped(place + " tested no index beyond 32 bits: no group that ran wrote beyond element " +
+                          std::to_string(last) + " of " + std::to_string(size) +
+                          ". Look for an overflow, or raise ktest::edge_groups if the last groups are idle"));
     }
     pass_check(test_, "");
     test_->record.note(place + "\n  compared only the " + std::to_string(both_.compared) + " of " +
@@ -129,7 +117,6 @@ class range_check {
   const char* site_;
   format::compared_ranges& both_;
   std::optional<data::mismatch_map> map_;
-  std::string overflow_;
 };
 
 /// Poison of 4 or 8 bytes is so unlikely as data that in a range it always counts.

@@ -95,7 +95,7 @@ struct running_test {
   std::atomic<bool> missed_unwritten{false};   // a finding of that kind was put down to a stopped thread
   std::atomic<bool> must_stop{false};          // at the next synchronisation
   std::atomic<bool> is_stopped{false};
-  std::atomic<bool> is_inconclusive{false};  // a kernel has used what groups that did not run would have written
+  std::atomic<bool> is_inconclusive{false};  // it has used what groups that did not run would have written
   std::atomic<bool> has_skipped_check{false};
   bool uses_edge_groups = false;
   bool has_left_out_groups = false;
@@ -138,6 +138,20 @@ struct running_test {
     record.send(report::skipped(placed_heading(check) +
                                 " may depend on groups that ktest::edge_groups left out, since the host can read what "
                                 "they may write; use KTEST_CHECK_RANGE on a buffer or a tensor"));
+  }
+
+  /// What it finds from now on is not reported, and neither is a crash.
+  void give_up(const std::string& reason) {
+    must_stop = is_inconclusive = true;
+    record.send(report::inconclusive(reason));
+  }
+
+  /// Instead of handing such values to the test. An INFO may still show them.
+  void refuse_left_out(const core::failure& read) {
+    if (is_evaluating_context) return;
+    give_up(placed_heading(read) +
+            " depends on groups that ktest::edge_groups left out; use KTEST_CHECK_RANGE on a buffer or a tensor");
+    stop_if_due();
   }
 
   [[noreturn]] void fail_and_stop(const core::failure& failure) {

@@ -77,11 +77,9 @@ inline void withhold(running_test& test, const std::string& heading) {
 /// Reports it at once, since the error that comes with it may end the process. Any thread may call this.
 inline void report_finding(running_test& test, const core::simulator_finding& finding) {
   if (finding.comes_with_error) test.has_fresh_finding = true;
-  if (finding.follows_from_left_out_groups) {
-    test.must_stop = test.is_inconclusive = true;
-    return test.record.send(report::skipped("the result depends on groups that ktest::edge_groups left out: " +
-                                            std::string(finding.heading)));
-  }
+  if (finding.follows_from_left_out_groups)
+    return test.give_up("the result depends on groups that ktest::edge_groups left out: " +
+                        std::string(finding.heading));
   if (!finding.comes_with_error && test.iterations.is_replaying()) return;
   const launch::device_session* const open = test.device.session();
   if (open != nullptr && stopped_a_thread(open->log().peek()) && may_follow_from_stop(test, finding.kind)) {
@@ -151,6 +149,8 @@ inline void report_sync_result(running_test& test, const launch::sync_result& fo
   const bool trapped_as_expected =
       expects_trap && !error_is_explained && found.context_lost && found.error.kind == core::error_kind::trapped;
   const auto report = [&](const core::failure& failure) {
+    // Unlike a kernel's fault, the error of a call may come from a value on the host.
+    if (!found.context_lost && test.has_read_left_out()) return test.skip_check(failure);
     thread_stopped ? withhold(test, failure.heading) : test.fail(failure);
   };
   if (trapped_as_expected) {

@@ -100,6 +100,7 @@ class isolated_executor final : public test_executor {
     report::device_loss loss{};
     report::interference rerun = report::interference::none;
     bool fresh_worker = false;
+    bool is_inconclusive = false;
   };
 
   /// Passes events to the result, until a record of the wanted kind arrives or something else ends the wait.
@@ -139,6 +140,7 @@ class isolated_executor final : public test_executor {
   void note_request(const report::record& event) {
     if (event.kind == report::needs_rerun.kind) requests_.rerun = report::needs_rerun.read(event);
     if (event.kind == report::needs_fresh_worker.kind) requests_.fresh_worker = true;
+    if (event.kind == report::inconclusive.kind) requests_.is_inconclusive = true;
     if (event.kind != report::lost_device.kind) return;
     requests_.has_lost_device = true;
     requests_.loss = report::lost_device.read(event);
@@ -154,8 +156,9 @@ class isolated_executor final : public test_executor {
     }
     const support::ending ending = worker_->kill();
     worker_.reset();
-    // A process that has lost the device often crashes, and that tells nothing new.
-    if (!requests_.has_lost_device || how == wait_end::interruption) report_end(how, ending, who, result);
+    // A process that has lost the device, or that runs on unknown values, often crashes, and that tells nothing new.
+    const bool is_explained = requests_.has_lost_device || requests_.is_inconclusive;
+    if (!is_explained || how == wait_end::interruption) report_end(how, ending, who, result);
     return false;
   }
 

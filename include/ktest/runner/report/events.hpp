@@ -80,6 +80,7 @@ inline constexpr message<std::vector<std::size_t>> suppressed{'W'};  // more hid
 inline constexpr message<core::failure> failed_outside_test{'X'};
 inline constexpr message<interference> needs_rerun{'Y'};  // in a fresh worker
 inline constexpr message<> needs_fresh_worker{'Z'};       // for the tests after this one
+inline constexpr message<std::string> inconclusive{'E'};  // it is skipped for this reason, even if it goes on to crash
 
 /// Any thread may send.
 class event_sink {

@@ -40,6 +40,7 @@ class result_builder {
       case assembled.kind: return count_as_work();
       case failed.kind: return fail(failed.read(event));
       case skipped.kind: return skip(skipped.read(event));
+      case inconclusive.kind: return skip(inconclusive.read(event));
       case noted.kind: return note(noted.read(event));
       case listed.kind: return list(listed.read(event));
       case entered.kind: return enter(entered.read(event));

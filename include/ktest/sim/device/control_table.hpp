@@ -169,16 +169,13 @@ struct control_functions {
     return kept(host->device ? std::exchange(tools::left_out_blocks(host->device->state).notes, "") : "");
   }
 
-  static const char* find_left_out(const void* inside) {
+  static bool has_left_out(const void* inside) {
     const locked_process host;
     const allocation* const found = host.find(inside, 0);
-    if (found == nullptr) return nullptr;
-    const tools::edges::partial_allocation* const partial = tools::left_out_blocks(host->device->state).find(*found);
-    return partial != nullptr ? partial->overflow.c_str() : nullptr;
+    return found != nullptr && tools::left_out_blocks(host->device->state).is_partial(*found);
   }
 
   static bool has_read_left_out() { return tools::edges::this_test.host_has_read; }
-  static void note_left_out_read() { tools::edges::this_test.host_has_read = true; }
 
   static void exempt_copy(const void* to) {
     const locked_process host;
@@ -238,9 +235,8 @@ inline constexpr core::simulator control_table{
     control_functions::take_access_counts,
     control_functions::start_coverage,
     control_functions::write_coverage,
-    control_functions::find_left_out,
+    control_functions::has_left_out,
     control_functions::has_read_left_out,
-    control_functions::note_left_out_read,
     control_functions::exempt_copy,
     control_functions::forget_left_out,
 };

@@ -256,6 +256,7 @@ class scheduler {
         copy_rows(to, from, copy.size);
       } else if (what.kind == work_kind::fill) {
         const located_box to = locate_live({what.fill.target}, what.fill.size);
+        if (fill_huge_range(state_, to, what.fill)) return progress::finished;
         note_access(to, what.fill.size, tools::streams::use::write);
         fill_rows(state_, to, what.fill);
       } else if (what.kind == work_kind::allocate) {

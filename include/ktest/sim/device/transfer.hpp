@@ -146,6 +146,21 @@ inline void stage(copy_work& copy, const located_box& source) {
   copy_rows(staging_area(copy), source, size);
 }
 
+/// Under ktest::edge_groups a huge fill costs only the pages that are touched later, and so it is not checked for races
+/// between streams. False if it still has to be done.
+[[nodiscard]] inline bool fill_huge_range(device_state& state, const located_box& to, const fill_work& fill) {
+  constexpr std::size_t least_bytes = 256 << 20;
+  const std::size_t bytes = fill.size.width;
+  const bool is_huge_range = bytes >= least_bytes && fill.size.height == 1 && fill.size.depth == 1;
+  if (state.asked.options.edge_groups == 0 || !is_huge_range || !to.is_on_device()) return false;
+  std::byte* const first = to.row(0, 0);
+  if (!memory::fill_lazily(first, bytes, {reinterpret_cast<const char*>(&fill.value), fill.element_bytes}))
+    return false;
+  const bool is_whole = first == to.home->usable.bytes && bytes == to.home->usable.size;
+  is_whole ? note_defined(state, *to.home) : note_fill(state, {to.home, first}, bytes);
+  return true;
+}
+
 inline void fill_rows(device_state& state, const located_box& to, const fill_work& fill) {
   for (std::size_t z = 0; z < fill.size.depth; ++z) {
     for (std::size_t y = 0; y < fill.size.height; ++y) {

@@ -12,6 +12,7 @@
 #include <ktest/sim/tools/coverage/tool.hpp>
 #include <ktest/sim/tools/edges/tool.hpp>
 #include <ktest/sim/tools/finite/tool.hpp>
+#include <ktest/sim/tools/overflow/tool.hpp>
 #include <ktest/sim/tools/queries.hpp>
 #include <ktest/sim/tools/races/tool.hpp>
 #include <ktest/sim/tools/streams/tool.hpp>
@@ -25,7 +26,7 @@ namespace ktest::detail::sim::tools {
 // `edges` has to see the taint of the bytes that an atomic reads, which `uninit` then clears.
 template <class... Others>
 using own_tools_and = toolbox<races::tool, edges::tool, uninit::tool, sync::tool, wgmma::tool, streams::tool,
-                              counters::tool, coverage::tool, finite::tool, Others...>;
+                              counters::tool, coverage::tool, finite::tool, overflow::tool, Others...>;
 
 // A test or a benchmark can add a tool by defining this macro as its class.
 #if defined(KTEST_DETAIL_EXTRA_TOOL)

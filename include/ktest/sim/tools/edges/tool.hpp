@@ -29,28 +29,20 @@ class observer {
  public:
   virtual ~observer() = default;
 
-  virtual void on(const events::function_entry& event) = 0;
-  virtual void on(const events::instruction& event) = 0;
   virtual void on(const events::access& event) = 0;
   virtual void on(const events::fence& event) = 0;
   virtual void on(const events::launch_pause& event) = 0;
 };
 
-/// An allocation whose undefined bytes count as left out.
-struct partial_allocation {
-  std::uint64_t serial;
-  std::string overflow{};  // see overflow_watch::text()
-};
-
 struct tool {
-  std::map<std::uint64_t, partial_allocation> partial;  // by address
-  std::string notes;                                    // a line for each launch that left blocks out
+  std::map<std::uint64_t, std::uint64_t> partial;  // the serials, by address, of the allocations with left-out bytes
+  std::string notes;                               // a line for each launch that left blocks out
 
   [[nodiscard]] std::unique_ptr<observer> start(grid_state& grid, report::pending_findings& found);
   void on(const events::host_copy& event, device_state& device, report::pending_findings& found);
 
-  /// Null unless it is partial.
-  [[nodiscard]] const partial_allocation* find(const allocation& home) const;
+  /// Whether its undefined bytes count as left out.
+  [[nodiscard]] bool is_partial(const allocation& home) const;
   [[nodiscard]] bool has_left_out(device_state& device, const allocation& home, std::uint64_t address,
                                   std::uint64_t bytes) const;
   /// Left-out bytes may have been copied to it. Null stands for ordinary host memory.

@@ -10,10 +10,10 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
-#include <ktest/sim/tools/edges/overflow_watch.hpp>
 #include <ktest/sim/tools/edges/tool.hpp>
 #include <ktest/sim/tools/edges/write_targets.hpp>
 #include <ktest/sim/tools/queries.hpp>
@@ -34,20 +34,21 @@ class use_observer : public observer {
   use_observer(grid_state& grid, tool& state, report::pending_findings& found)
       : grid_(grid), state_(state), found_(found) {}
 
-  void on(const events::function_entry& /*event*/) override {}
-  void on(const events::instruction& /*event*/) override {}
   void on(const events::fence& /*event*/) override {}
 
   void on(const events::access& event) override {
     const allocation* const home = event.batch.target.home;
     if (home == nullptr || home->is_exempt) return;
     if (event.how.writes) written_.insert(home->whole.address);
-    if (has_read_left_out_ || !event.how.reads || state_.find(*home) == nullptr) return;
+    if (has_read_left_out_ || !event.how.reads || !state_.is_partial(*home)) return;
     const lane_offsets& offsets = event.batch.offsets;
     const std::uint64_t bytes = offsets.is_dense() ? event.bytes * warp_size : event.bytes;
     for (const int lane : lanes_of{offsets.is_dense() ? 1 : offsets.lanes})
       has_read_left_out_ |=
           state_.has_left_out(grid_.device, *home, event.batch.target.address + offsets.of[lane], bytes);
+    // Loads from constant memory pass on no taint.
+    if (has_read_left_out_ && home->is_read_only)
+      make_inconclusive(grid_, found_, "reads a copy of what they may write");
   }
 
   /// A value that mixes undefined bits has only one origin, so origins cannot tell which of them were left out.
@@ -70,23 +71,15 @@ class use_observer : public observer {
 
 class partial_observer final : public use_observer {
  public:
-  partial_observer(grid_state& grid, tool& state, report::pending_findings& found)
-      : use_observer(grid, state, found), overflows_(grid) {
+  partial_observer(grid_state& grid, tool& state, report::pending_findings& found) : use_observer(grid, state, found) {
     const auto count = [](const core::extent& size) { return std::to_string(size.x * size.y * size.z); };
     state.notes += "only " + count(grid.running) + " of the " + count(grid.request.shape.grid) + " groups of " +
                    report::kernel_text(std::string(grid.kernel.name)) + " ran\n";
     written_ = write_targets::addresses_for(grid);
     for (const std::uint64_t address : written_) {
-      const allocation& home = *grid.device.memory.find(address);
-      has_huge_target_ = has_huge_target_ || home.usable.size > INT32_MAX;
-      if (host_can_reach(home.kind)) this_test.host_has_read = true;  // it can read that even while the kernel runs
+      // The host can read that even while the kernel runs.
+      if (host_can_reach(grid.device.memory.find(address)->kind)) this_test.host_has_read = true;
     }
-  }
-
-  void on(const events::function_entry& event) override { event.frame.watchers += has_huge_target_ ? 1 : 0; }
-
-  void on(const events::instruction& event) override {
-    if (has_huge_target_) overflows_.check(event.now);
   }
 
   void on(const events::fence& event) override {
@@ -98,10 +91,7 @@ class partial_observer final : public use_observer {
     const allocation* const home = event.batch.target.home;
     if (home == nullptr || home->is_exempt) return;
     const bool is_strong = event.how.order != ordering::weak || event.how.is_volatile;
-    if (is_strong && event.how.reads && !event.how.discards_result) {
-      blocks_communicate_ = true;
-      if (!host_can_reach(home->kind)) count_poll(event);
-    }
+    if (is_strong && event.how.reads && !event.how.discards_result && !host_can_reach(home->kind)) count_poll(event);
     if (!event.how.writes) return;
     is_strong || event.how.reads ? add_strong_write(event) : add_stores(event);
   }
@@ -109,6 +99,10 @@ class partial_observer final : public use_observer {
   void on(const events::launch_pause& event) override {
     use_observer::on(event);
     if (!event.has_ended) return;
+    for (const auto& [reader, each] : polls_) {
+      if (each.count >= polls_of_a_short_wait)
+        make_inconclusive(grid_, found_, "waits for a value that no running group writes");
+    }
     std::sort(stores_.begin(), stores_.end(),
               [](const region& one, const region& other) { return one.address < other.address; });
     for (const std::uint64_t address : written_) {
@@ -117,25 +111,25 @@ class partial_observer final : public use_observer {
   }
 
  private:
-  /// After so many reads of an unchanged value, a warp is taken to wait for a block that does not run.
-  static constexpr std::uint64_t most_polls = 1 << 15;
+  /// After so many reads of an unchanged value a warp is taken to wait for a block that does not run: if it then gives
+  /// up, and in any case.
+  static constexpr std::uint64_t polls_of_a_short_wait = 8;
+  static constexpr std::uint64_t polls_of_an_endless_wait = 1 << 15;
 
   struct poll {
-    const std::byte* place;
-    std::uint64_t value;
-    std::uint64_t count;
+    std::uint64_t value = 0;
+    std::uint64_t count = 0;
   };
 
   /// The engine proves a deadlock only if a loop's state repeats, which it does not if the loop counts its attempts.
   void count_poll(const events::access& event) {
     const int lane = first_lane(event.batch.offsets.lanes);
-    poll now{event.batch.bytes_of(lane), 0, 0};
-    std::memcpy(&now.value, now.place, std::min<std::uint64_t>(event.bytes, sizeof now.value));
-    poll& latest = polls_[{event.now.warp, event.now.instruction}];
-    if (latest.place != now.place || latest.value != now.value) latest = now;
-    if (++latest.count < most_polls) return;
-    make_inconclusive(grid_, found_, "waits for a value that no running group writes");
-    stop_kernel(lane, fault_kind::trap);
+    const std::byte* const place = event.batch.bytes_of(lane);
+    std::uint64_t value = 0;
+    std::memcpy(&value, place, std::min<std::uint64_t>(event.bytes, sizeof value));
+    poll& latest = polls_[{event.now.warp->block->rank, event.now.warp->index, place}];
+    if (latest.value != value) latest = {value};
+    if (++latest.count >= polls_of_an_endless_wait) stop_kernel(lane, fault_kind::trap);
   }
 
   void add_stores(const events::access& event) {
@@ -152,13 +146,11 @@ class partial_observer final : public use_observer {
   void add_strong_write(const events::access& event) {
     if (event.how.order >= ordering::release && event.how.scope >= memory_scope::device)
       fenced_stores_ = stores_.size();
-    blocks_communicate_ = blocks_communicate_ || fenced_stores_ != 0;
     stores_.erase(stores_.begin(), stores_.begin() + static_cast<std::ptrdiff_t>(std::exchange(fenced_stores_, 0)));
   }
 
   void leave_out(allocation& home) {
-    // Blocks that take tickets, or hand on their stores, need not write near their own index.
-    state_.partial[home.whole.address] = {home.serial, blocks_communicate_ ? "" : overflows_.text()};
+    state_.partial[home.whole.address] = home.serial;
     if (host_can_reach(home.kind)) return void(this_test.host_has_read = true);
 
     // A store of undefined bytes leaves them undefined.
@@ -178,19 +170,18 @@ class partial_observer final : public use_observer {
       announce(grid_.device, events::host_copy{{&home, home.whole.at(kept.address)}, {}, kept.size});
   }
 
-  overflow_watch overflows_;
-  bool has_huge_target_ = false;
   std::vector<region> stores_;  // those that no other block can overwrite without a race
   std::size_t fenced_stores_ = 0;
-  bool blocks_communicate_ = false;
-  std::map<std::pair<const warp_state*, const instruction*>, poll> polls_;
+  std::map<std::tuple<std::uint64_t, unsigned, const std::byte*>, poll> polls_;  // by block, warp and place
 };
 
 std::unique_ptr<observer> tool::start(grid_state& grid, report::pending_findings& found) {
   // The host may have put what it has read into the arguments, or into any memory.
   if (this_test.host_has_read) make_inconclusive(grid, found, "starts when the host can read what they may write");
   if (leaves_blocks_out(grid)) return std::make_unique<partial_observer>(grid, *this, found);
-  return partial.empty() ? nullptr : std::make_unique<use_observer>(grid, *this, found);
+  // A kernel in another stream may leave out what this one goes on to read.
+  const bool may_read_left_out = grid.settings.options.edge_groups != 0 || !partial.empty();
+  return !may_read_left_out ? nullptr : std::make_unique<use_observer>(grid, *this, found);
 }
 
 void tool::on(const events::host_copy& event, device_state& device, report::pending_findings& /*found*/) {
@@ -201,28 +192,28 @@ void tool::on(const events::host_copy& event, device_state& device, report::pend
   if (has_left_out(device, *from, address, event.bytes)) note_copy_to(event.to.home);
 }
 
-const partial_allocation* tool::find(const allocation& home) const {
+bool tool::is_partial(const allocation& home) const {
   const auto found = partial.find(home.whole.address);
-  return found != partial.end() && found->second.serial == home.serial ? &found->second : nullptr;
+  return found != partial.end() && found->second == home.serial;
 }
 
 bool tool::has_left_out(device_state& device, const allocation& home, std::uint64_t address,
                         std::uint64_t bytes) const {
-  return find(home) != nullptr && !find_unwritten(device, home, address, bytes).empty();
+  return is_partial(home) && !find_unwritten(device, home, address, bytes).empty();
 }
 
 void tool::note_copy_to(const allocation* home) {
   if (home == nullptr || host_can_reach(home->kind)) {
     this_test.host_has_read = true;
-  } else if (find(*home) == nullptr) {
-    partial[home->whole.address] = {home->serial};
+  } else {
+    partial[home->whole.address] = home->serial;
   }
 }
 
 void tool::forget_freed(address_space& memory) {
   for (auto each = partial.begin(); each != partial.end();) {
     const allocation* const live = memory.find(each->first);
-    each = live != nullptr && live->serial == each->second.serial ? std::next(each) : partial.erase(each);
+    each = live != nullptr && live->serial == each->second ? std::next(each) : partial.erase(each);
   }
 }
 

@@ -29,6 +29,7 @@ struct pointer_source {
   std::string_view name;
   bool is_dereferenced = false;           // the address is loaded from the memory that this points to
   std::optional<std::uint64_t> offset{};  // of the bytes that are loaded from a parameter
+  bool is_wide_load = false;              // of a whole pointer; a narrower one may only copy it piece by piece
 };
 
 /// Which names each name of one function is computed from.
@@ -69,17 +70,19 @@ class pointer_flow {
   void add(const ptx::instruction& next) {
     const auto is = [&](std::string_view start) { return support::starts_with(next.opcode, start); };
     const ptx::operand& first = next.operands[0];
-    if (is("setp.") || is("prefetch") || is("fence.")) return;
+    if (is("setp.") || support::contains(next.opcode, "prefetch") || is("fence.")) return;
     const bool updates = is("atom.");
     const bool writes = updates || is("call") || first.what == address;
     for (const ptx::operand& each : next.operands) {
       const bool is_load = each.what == address && &each != &first;
       if (is_load && first.what != address) add_load(next.opcode, first, each);
+      if (is_load && first.what == address) written_through_.push_back({each.base.name, true});  // a copy
       if (is_load && !updates) continue;
       for (const std::string_view name : names_in(each)) {
         if (writes) {
           // Beside coordinates stands a tensor map, which holds the address.
-          written_through_.push_back({name, each.what == address && is("cp.") && !each.parts.empty()});
+          const bool is_map = each.what == address && is("cp.") && !each.parts.empty();
+          written_through_.push_back({name, is_map, {}, is_map});
         } else if (&each != &first) {
           for (const std::string_view result : names_in(first)) sources_.insert({result, {name}});
         }
@@ -92,11 +95,11 @@ class pointer_flow {
     const std::uint64_t bytes = type ? ptx::size_of(*type) : 0;
     const std::vector<std::string_view> names = names_in(results);
     const bool is_parameter = support::contains(opcode, ".param");
-    if (!is_parameter && bytes * names.size() < sizeof(std::uint64_t)) return;
+    const bool is_wide = bytes * names.size() >= sizeof(std::uint64_t);
     for (std::size_t index = 0; index < names.size(); ++index) {
       sources_.insert({names[index], is_parameter
                                          ? pointer_source{from.base.name, false, from.base.bits + index * bytes}
-                                         : pointer_source{from.base.name, true}});
+                                         : pointer_source{from.base.name, true, {}, is_wide}});
     }
   }
 
@@ -138,7 +141,7 @@ class write_targets {
   }
 
   void add(const function& user, const pointer_source& source) {
-    loads_pointers_ = loads_pointers_ || source.is_dereferenced;
+    loads_pointers_ = loads_pointers_ || source.is_wide_load;
     const symbol* const variable = user.self->home->find(source.name);
     if (variable != nullptr && !is_literal(source.name)) add(variable->memory, source.is_dereferenced);
     for (std::size_t index = 0; user.is_kernel() && index < parameters_.size(); ++index) {
@@ -161,8 +164,9 @@ class write_targets {
   }
 
   [[nodiscard]] const allocation* target_of(std::uint64_t word) const {
-    const image_object* const image = grid_.device.images.find(word);
-    return memory_.find(image != nullptr && image->is_surface ? image->texels.address : word);
+    const image_object* const image = image_objects::was_given_out(word) ? grid_.device.images.find(word) : nullptr;
+    if (image != nullptr && image->is_surface) word = image->texels.address;
+    return word >> 12 != 0 && word >> 57 == 0 ? memory_.find(word) : nullptr;  // most data is ruled out at once
   }
 
   void add(const allocation* home, bool only_holds_pointers) {

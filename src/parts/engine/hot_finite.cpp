@@ -1,1 +1,0 @@
-#include <ktest/sim/tools/finite/tracker.hpp>

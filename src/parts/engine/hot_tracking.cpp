@@ -1,0 +1,1 @@
+#include <ktest/sim/parts/tracking.hpp>
