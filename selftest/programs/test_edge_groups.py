@@ -78,6 +78,9 @@ class Optimised(LeftOut, TestCase):
         self.check("right an_input_in_a_struct_is_kept", "passed")
         self.check("wrong an_input_in_a_struct_is_kept", "failed", "at [5]: 5 against -1")
 
+    def test_parameters_that_are_loaded_through_a_register(self):
+        self.check("loads its parameters through a register", "skipped", "RANGE(out, {1}) compared nothing")
+
     def test_the_report_says_what_ran_and_what_was_compared(self):
         self.check("updates in place", "passed", "only 4 of the 20 groups", "written: 0-1, 6-7, 32-33, 38-39")
 

@@ -39,6 +39,25 @@ __global__ void mark_fifth_texel(cudaSurfaceObject_t surface) {
   if (blockIdx.x == 5) surf1Dwrite(5, surface, 0);
 }
 
+/// It loads its pointers as nvcc does those of CUTLASS's parameters, through a register.
+__global__ void copy_by_address(const __grid_constant__ arguments given) {
+  const int* in = nullptr;
+  int* out = nullptr;
+  asm("{ .reg .b64 first, second; mov.b64 first, _Z15copy_by_address9arguments_param_0; add.s64 second, first, 8;"
+      "ld.param.u64 %0, [second+-8]; ld.param.u64 %1, [second]; }"
+      : "=l"(in), "=l"(out));
+  static_cast<void>(given);
+  if (blockIdx.x == 5) *out = *in;
+}
+
+KTEST_HOST("loads its parameters through a register", ktest::edge_groups(1)) {
+  const ktest::buffer<int> in{1};
+  ktest::buffer<int> out{0};
+  ktest::launch(copy_by_address, {10, 1}, arguments{in.data(), out.data()});
+  KTEST_CHECK_RANGE(in, {1});
+  KTEST_CHECK_RANGE(out, {1});
+}
+
 __constant__ int constant_count;
 __global__ void read_constant(int* out) { *out = constant_count; }
 

@@ -79,7 +79,7 @@ static __global__ void wrap_around(const char* table, char* ring, char* out, uns
   if (threadIdx.x == 0) low_of_first = low;
   __syncthreads();
   const unsigned hash = (blockIdx.x + 9) * 500000009U;
-  ring[low] = 1;
+  ring[low] = table[(first >> 32 << 32) + low];
   out[first + (low - low_of_first)] = table[hash % slots] | table[hash >> 1] | table[low & 1023];
 }
 
@@ -101,7 +101,7 @@ TEST_SUITE("huge") {
   }
 
   KTEST_HOST("wraps around on purpose", ktest::edge_groups(2)) {
-    const ktest::tensor<char> table({9LL << 30}, char{1});
+    const ktest::tensor<char> table({17LL << 30}, char{1});
     ktest::tensor<char> out({17LL << 30});
     ktest::launch(wrap_around, {1 << 20, 32}, table, ktest::tensor<char>({1LL << 32}), out, 4000000000U);
     KTEST_CHECK_RANGE(out, ktest::tensor<char>({17LL << 30}, char{1}));

@@ -43,9 +43,10 @@ class use_observer : public observer {
     if (has_read_left_out_ || !event.how.reads || !state_.is_partial(*home)) return;
     const lane_offsets& offsets = event.batch.offsets;
     const std::uint64_t bytes = offsets.is_dense() ? event.bytes * warp_size : event.bytes;
-    for (const int lane : lanes_of{offsets.is_dense() ? 1 : offsets.lanes})
-      has_read_left_out_ |=
-          state_.has_left_out(grid_.device, *home, event.batch.target.address + offsets.of[lane], bytes);
+    for (const int lane : lanes_of{offsets.is_dense() ? 1 : offsets.lanes}) {
+      const std::uint64_t address = event.batch.target.address + offsets.of[lane];
+      has_read_left_out_ |= state_.has_left_out(grid_.device, *home, address, bytes);
+    }
     // Loads from constant memory pass on no taint.
     if (has_read_left_out_ && home->is_read_only)
       make_inconclusive(grid_, found_, "reads a copy of what they may write");
@@ -111,10 +112,9 @@ class partial_observer final : public use_observer {
   }
 
  private:
-  /// After so many reads of an unchanged value a warp is taken to wait for a block that does not run: if it then gives
-  /// up, and in any case.
+  // A warp whose last reads of a place gave the same value so often has waited for a block that does not run.
   static constexpr std::uint64_t polls_of_a_short_wait = 8;
-  static constexpr std::uint64_t polls_of_an_endless_wait = 1 << 15;
+  static constexpr std::uint64_t polls_of_an_endless_wait = 1 << 15;  // the kernel is then stopped
 
   struct poll {
     std::uint64_t value = 0;

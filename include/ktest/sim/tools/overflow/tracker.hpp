@@ -144,8 +144,11 @@ class tracker final : public observer {
         const number value = read(address, lane);
         const auto exact = static_cast<std::uint64_t>(value.exact);
         if (value.is != state::wrong || operand_at(index).size != width::wide || exact == value.actual) continue;
-        const allocation* const home = grid_.device.memory.find(exact - static_cast<std::uint64_t>(value.index));
+        const std::uint64_t base = exact - static_cast<std::uint64_t>(value.index);
+        const allocation* const home = grid_.device.memory.find(base);
         if (home == nullptr || !home->usable.holds(exact, 1)) continue;
+        // The program may have split a wide index, and added its upper half to the base.
+        if (base - home->whole.address >= exact - value.actual) continue;
         stop(lane, value, "an address",
              "it has " + place_in(*home, value.actual) + " instead of " + place_in(*home, exact) + " of " + home->name);
       }
