@@ -80,7 +80,7 @@ class buffer {
     return *this;
   }
 
-  ~buffer() { detail::core::release_buffer(data_); }
+  ~buffer() { detail::core::release_buffer(static_cast<void*>(data_)); }
 
   [[nodiscard]] T* data() { return data_; }
   [[nodiscard]] const T* data() const { return data_; }
@@ -113,7 +113,10 @@ class buffer {
 
   buffer(adopting, void* elements, std::size_t count) : data_(static_cast<T*>(elements)), size_(count) {}
 
-  void fill(const void* values, std::size_t count) { detail::core::fill_buffer(data_, values, count * sizeof(T)); }
+  template <class Value>
+  void fill(const Value* values, std::size_t count) {
+    detail::core::fill_buffer(static_cast<void*>(data_), static_cast<const void*>(values), count * sizeof(T));
+  }
 
   void fill(const std::vector<T>& values) {
     if constexpr (std::is_same_v<T, stored>) {

@@ -44,7 +44,7 @@ template <class Buffer>
 struct passed_buffer {
   using type = decltype(std::declval<Buffer&>().data());
   static type of(const Buffer& given) {
-    core::watch_buffer(given.data());
+    core::watch_buffer(static_cast<const void*>(given.data()));
     return const_cast<type>(given.data());
   }
 };

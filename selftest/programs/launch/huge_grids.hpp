@@ -80,7 +80,7 @@ static __global__ void wrap_around(const char* table, char* ring, char* out, uns
   __syncthreads();
   const unsigned hash = (blockIdx.x + 9) * 500000009U;
   ring[low] = table[(first >> 32 << 32) + low];
-  out[first + (low - low_of_first)] = table[hash % slots] | table[hash >> 1] | table[low & 1023];
+  out[first + (low - low_of_first)] = static_cast<char>(table[hash % slots] | table[hash >> 1] | table[low & 1023]);
 }
 
 /// A quotient does not show whether its dividend was an index or a hash.

@@ -140,7 +140,7 @@ static __global__ void number_staged_batches(const unsigned* outs) {
   halves[threadIdx.x] = outs[2 * blockIdx.x + threadIdx.x];
   __syncthreads();
   int* out = nullptr;
-  __builtin_memcpy(&out, halves, sizeof out);
+  __builtin_memcpy(static_cast<void*>(&out), halves, sizeof out);
   if (threadIdx.x == 0) *out = static_cast<int>(blockIdx.x);
 }
 
