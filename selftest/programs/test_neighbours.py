@@ -33,6 +33,21 @@ class Threads(TestCase):
                          {"starts the pool": "passed", "fails in the pool": "failed"})
 
 
+class Children(TestCase):
+    def test_a_late_check_passes_no_other_test(self):
+        self.assertEqual(statuses(together("leaves a child that passes", "lets the child go on")),
+                         {"leaves a child that passes": "passed", "lets the child go on": "skipped"})
+
+    def test_a_late_failure_fails_the_run_and_no_other_test(self):
+        results = together("leaves a child that fails", "lets the child go on")
+        self.expect(results["lets the child go on"], "skipped")
+        self.expect(results["the run"], "failed", "KTEST_CHECK(holds)")
+
+    def test_a_check_in_time_counts(self):
+        self.assertEqual(statuses(together("waits for a child that passes", "waits for a child that fails")),
+                         {"waits for a child that passes": "passed", "waits for a child that fails": "failed"})
+
+
 class Memory(TestCase):
     def processes(self, *names):
         return {re.search(r"process \d+", result.text)[0] for result in together(*names).values()}

@@ -3,6 +3,7 @@
 
 #include <ktest/ktest.hpp>
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -75,6 +76,42 @@ TEST_CASE("checks nothing") { let_earlier_thread_finish(); }
 TEST_CASE("checks something") {
   CHECK(true);
   let_earlier_thread_finish();
+}
+
+static int child_pipe[2];
+
+/// The child makes its check once `finish_child` is called.
+static void start_child(bool holds) {
+  if (::pipe(child_pipe) != 0 || ::fork() != 0) return;
+  char signal = 0;
+  if (::read(child_pipe[0], &signal, 1) == 1) KTEST_CHECK(holds);
+  ::_exit(0);
+}
+
+static void finish_child() {
+  if (::write(child_pipe[1], "x", 1) != 1 || ::wait(nullptr) < 0) FAIL("there is no child");
+}
+
+TEST_CASE("leaves a child that passes") {
+  start_child(true);
+  CHECK(true);
+}
+
+TEST_CASE("leaves a child that fails") {
+  start_child(false);
+  CHECK(true);
+}
+
+TEST_CASE("lets the child go on") { finish_child(); }
+
+TEST_CASE("waits for a child that passes") {
+  start_child(true);
+  finish_child();
+}
+
+TEST_CASE("waits for a child that fails") {
+  start_child(false);
+  finish_child();
 }
 
 TEST_CASE("starts the pool") {

@@ -21,6 +21,7 @@
 #include <ktest/runner/execution/registry.hpp>
 #include <ktest/runner/isolation/abort_watch.hpp>
 #include <ktest/runner/isolation/commands.hpp>
+#include <ktest/runner/isolation/fork_watch.hpp>
 #include <ktest/support/descriptor.hpp>
 #include <ktest/support/text.hpp>
 
@@ -66,11 +67,12 @@ class worker final : report::event_sink {
     std::thread([this] { await_hangup(); }).detach();
     send(ready({device, execution::digest_of(all)}));
 
-    for (const pid_t self = ::getpid();;) {
+    for (;;) {
       const report::record command = receive();
       command.kind == list_kernels.kind ? tests_->survey() : tests_->run(run_test.read(command));
-      if (::getpid() != self) ::_exit(0);  // a child that the test forked, and that has also reached the test's end
+      if (forks_.is_in_child()) ::_exit(0);  // a child that the test forked, and that has also reached the test's end
       std::cout.flush();
+      forks_.note_finished_test();
       send(finished());
     }
   }
@@ -78,6 +80,14 @@ class worker final : report::event_sink {
  private:
   void send(const report::record& message) override {
     const std::lock_guard lock(sending_);
+    if (!forks_.is_in_child()) return write(message);
+    forks_.send_from_child([&](bool is_late) {
+      if (!is_late) return write(message);
+      if (message.kind == report::failed.kind) write(report::failed_outside_test(report::failed.read(message)));
+    });
+  }
+
+  void write(const report::record& message) const {
     if (support::write_all(channel_.events, report::encode(message))) return;
     std::perror("ktest: the worker cannot reach its supervisor");
     ::_exit(EXIT_FAILURE);
@@ -116,6 +126,7 @@ class worker final : report::event_sink {
   }
 
   worker_channel channel_;
+  fork_watch forks_{channel_.events};
   std::mutex sending_;
   std::recursive_mutex receiving_;
   report::record_reader reader_;
