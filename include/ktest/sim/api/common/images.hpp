@@ -73,10 +73,19 @@ template <class Resource>
   return image_in_memory(now, rows.devPtr, format, rows.width, rows.height, pitch);
 }
 
+/// The caller may have stored any number in it, and loading that as the enumeration would be undefined.
+template <class Enumeration>
+[[nodiscard]] unsigned number_in(const Enumeration& field) {
+  static_assert(sizeof field == sizeof(unsigned));
+  unsigned number = 0;
+  std::memcpy(&number, &field, sizeof number);
+  return number;
+}
+
 template <class Sampler>
 [[nodiscard]] sampling sampling_of(const Sampler& asked, const image& texels) {
   if (asked.sRGB != 0) throw unsupported_feature("sRGB textures");
-  require(static_cast<unsigned>(asked.readMode) <= 1);
+  require(number_in(asked.readMode) <= 1);
   sampling how;
   how.normalises_integers = asked.readMode != 0;
   require(!how.normalises_integers || texels.format.channel_bytes < 4, error::invalid_normalisation);
@@ -86,13 +95,13 @@ template <class Sampler>
     return how;
   }
 
-  require(static_cast<unsigned>(asked.filterMode) <= 1);
+  require(number_in(asked.filterMode) <= 1);
   how.is_filtered = asked.filterMode != 0;
   require(!how.is_filtered || how.normalises_integers || texels.format.kind == channel_kind::floating,
           error::invalid_filter);
   how.normalises_coordinates = asked.normalizedCoords != 0;
   for (int axis = 0; axis < 3; ++axis) {
-    const auto mode = static_cast<unsigned>(asked.addressMode[axis]);
+    const unsigned mode = number_in(asked.addressMode[axis]);
     require(mode <= static_cast<unsigned>(address_mode::border));
     const bool is_kept = how.normalises_coordinates || static_cast<address_mode>(mode) == address_mode::border;
     how.address[axis] = is_kept ? static_cast<address_mode>(mode) : address_mode::clamp;
