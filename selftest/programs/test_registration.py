@@ -19,7 +19,7 @@ class Registration(TestCase):
         for number, (file, *flags) in enumerate(units):
             done = run(*COMPILE, *flags, (root / file).name, "-o", root / f"{number}.o", cwd=(root / file).parent)
             self.assertEqual(done.status, 0, done.err)
-        done = run("c++", *LINK_FLAGS, *sorted(root.glob("*.o")), BUILD / "libktest-main.a", "-lpthread", "-ldl",
+        done = run("c++", *sorted(root.glob("*.o")), BUILD / "libktest-main.a", *LINK_FLAGS, "-lpthread", "-ldl",
                    cwd=root)
         self.assertEqual(done.status, 0, done.err)
         return root / "a.out"
