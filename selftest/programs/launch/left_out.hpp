@@ -181,6 +181,13 @@ TEST_SUITE("inconclusive") {
     KTEST_CHECK_RANGE(std::vector<int>{*count.pointer}, {is_right ? 10 : 2});
   }
 
+  RIGHT_AND_WRONG(a_value_beside_a_calls_success) {
+    const managed count(0);
+    count_groups<<<10, 1>>>(count.pointer);
+    KTEST_CHECK((cudaDeviceSynchronize() == cudaSuccess && *count.pointer == (is_right ? 10 : 2)));
+    CHECK((cudaDeviceSynchronize() == cudaSuccess && *count.pointer == (is_right ? 10 : 2)));
+  }
+
   RIGHT_AND_WRONG(managed_memory_in_a_kernel) {
     const managed count(0);
     count_groups<<<10, 1>>>(count.pointer);

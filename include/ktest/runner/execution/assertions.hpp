@@ -47,9 +47,15 @@ inline void fail_check(running_test* test, const core::failure& failure, bool is
   test != nullptr ? test->stop() : end_case();
 }
 
-/// Returns whether the check at this site is skipped. See `running_test::has_read_left_out`.
+/// Whether a check with this text may depend on left-out groups. See `running_test::has_read_left_out`.
+[[nodiscard]] inline bool may_depend_on_left_out(const running_test* test, std::string_view text) {
+  if (test == nullptr || !test->has_read_left_out()) return false;
+  return !checks_call_success(text) || support::contains(text, "&&") || support::contains(text, "||");
+}
+
+/// Returns whether the check at this site is skipped.
 [[nodiscard]] inline bool skips_check(running_test* test, const char* site) {
-  if (test == nullptr || !test->has_read_left_out() || checks_call_success(site)) return false;
+  if (!may_depend_on_left_out(test, site)) return false;
   test->skip_check(failure_at_site(site, ""));
   return true;
 }

@@ -19,7 +19,7 @@ struct forwarding_reporter : quiet_reporter {
   void log_assert(const doctest::AssertData& assertion) override {
     const bool can_fail = (assertion.m_at & doctest::assertType::is_warn) == 0;
     running_test* const test = current_test::find();
-    if (can_fail && test != nullptr && test->has_read_left_out() && !checks_call_success(assertion.m_expr))
+    if (can_fail && may_depend_on_left_out(test, assertion.m_expr))
       return test->skip_check(failure_at({assertion.m_file, assertion.m_line}, assertion.m_expr));
     if (can_fail) pass_check(test, assertion.m_expr);
     if (!assertion.m_failed) return;
